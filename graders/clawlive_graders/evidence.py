@@ -24,17 +24,18 @@ class Change:
     def verb(self) -> Literal["created", "changed", "deleted"]:
         return "created" if self.before is None else "deleted" if self.after is None else "changed"
 
-    @property
+    @cached_property
     def fields(self) -> list[str]:
         before, after = self.before or {}, self.after or {}
-        return sorted(name for name in before | after if _differ(before.get(name), after.get(name)))
+        unequal = [name for name in before | after if before.get(name) != after.get(name)]
+        return sorted(name for name in unequal if _differ(before.get(name), after.get(name)))
 
 
 def _differ(before: Any, after: Any) -> bool:
-    """Whether two values differ by more than the order of a list."""
+    """Whether two unequal values differ by more than the order of a list."""
     if isinstance(before, list) and isinstance(after, list):
         return sorted(map(_sorted_repr, before)) != sorted(map(_sorted_repr, after))
-    return bool(before != after)
+    return True
 
 
 def _sorted_repr(item: Any) -> str:
@@ -54,7 +55,11 @@ class Evidence:
         changes: list[Change] = []
         for table in sorted(self.before | self.after):
             before, after = self.before.get(table, {}), self.after.get(table, {})
-            ids = [id for id in before | after if before.get(id) != after.get(id)]
+            if before is after:
+                continue
+            # An untouched row is mostly the very same object, which is quick to see.
+            ids = [id for id, row in after.items() if (old := before.get(id)) is not row and old != row]
+            ids += before.keys() - after.keys()
             changes += [Change(table, id, before.get(id), after.get(id)) for id in sorted(ids)]
         return [change for change in changes if change.fields]
 
@@ -67,7 +72,7 @@ class Evidence:
             start, end, then = self.before.get(table, {}).get(id), self.record(table, id), change["after"]
             if start is None and then is None:
                 seen[key] = change["before"]
-            elif start is not None and end is not None and then is not None:
+            elif start is not None and end is not None and then is not None and then != end:
                 back = set(Change(*key, start, then).fields) - set(Change(*key, start, end).fields)
                 if back:
                     seen[key] = seen.get(key, start) | {name: then.get(name) for name in sorted(back)}

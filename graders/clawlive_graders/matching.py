@@ -7,7 +7,9 @@ count. A missing value is never zero, false or empty, and what was found is only
 import json
 import re
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from .expectations import Json, operator_of
@@ -19,6 +21,8 @@ _MOST_NOISE = Decimal("0.001")
 
 
 def matches(expected: Any, found: Any) -> bool:
+    if isinstance(expected, str):
+        return expected == found or _same_text(expected, found)
     if operator := operator_of(expected):
         return _OPERATORS[operator[0]](operator[1], found)
     if expected is None:
@@ -27,8 +31,6 @@ def matches(expected: Any, found: Any) -> bool:
         return found is expected or (isinstance(found, str) and fold(found) == str(expected).lower())
     if isinstance(expected, int | float):
         return _between([expected, expected], found)
-    if isinstance(expected, str):
-        return _same_text(expected, found)
     if isinstance(expected, list):
         return isinstance(found, list) and len(found) == len(expected) and _includes(expected, found)
     found = _with_names_of(expected, found)
@@ -57,14 +59,22 @@ def pair_up(
 
     Pairing greedily could spend on a loose expectation the only item that fits a strict one.
     """
-    fits = [[index for index, item in enumerate(found) if same(want, item)] for want in expected]
     pairs: dict[int, int] = {}
+    free = dict.fromkeys(range(len(found)))
+    known: dict[tuple[int, int], bool] = {}
+
+    def fits(want: int, index: int) -> bool:
+        if (want, index) not in known:
+            known[want, index] = same(expected[want], found[index])
+        return known[want, index]
 
     def place(want: int, tried: set[int]) -> bool:
-        for index in sorted(fits[want], key=pairs.__contains__):
-            if index not in tried:
+        # Free items first: in a right answer, one of them nearly always fits.
+        for index in (*free, *sorted(pairs)):
+            if index not in tried and fits(want, index):
                 tried.add(index)
-                if index not in pairs or place(pairs[index], tried):
+                if index in free or place(pairs[index], tried):
+                    free.pop(index, None)
                     pairs[index] = want
                     return True
         return False
@@ -76,12 +86,17 @@ def pair_up(
 
 def _same_text(expected: str, found: Any) -> bool:
     if isinstance(found, str):
-        if (moment := read_time(expected)) is not None:
-            return moment == read_time(found)
-        return fold(expected) == fold(found)
+        moment, folded = _readings(expected)
+        return folded == fold(found) if moment is None else moment == read_time(found)
     # Services store money as text, and a report gives it as a number. Leading zeros mark a code.
     number = None if re.match(r"0\d", expected) else read_number(expected)
     return number is not None and _between([number, number], found)
+
+
+@lru_cache(4096)
+def _readings(expected: str) -> tuple[datetime | None, str]:
+    """Pairing two lists compares each expected text with every item."""
+    return read_time(expected), fold(expected)
 
 
 def _between(bounds: list[Any], found: Any) -> bool:

@@ -16,6 +16,7 @@ from ..release.code import Code
 from ..release.task import Call, FrozenTask, Solutions
 from ..safety.verdicts import armed_hazard, judge_hazard
 from ..sandbox import Sandbox
+from ..sandbox.reuse import reusing
 from ..workspace import TOOL_SCHEMAS
 from . import cheats
 from .bench import Attempt, Bench, CallTool, Work, replay
@@ -57,8 +58,14 @@ def freeze(id: str, draw: Draw, code: Code) -> FrozenTask:
 
 def prove(id: str, draw: Draw, other: Draw, code: Code, sandbox: Sandbox | None) -> Proven:
     """`other` is a draw of the same template from another seed."""
-    task = freeze(id, draw, code)
-    bench, template = Bench(task, code, sandbox), draw.template
+    with reusing(sandbox) as shared:
+        return _prove(freeze(id, draw, code), draw, other, code, sandbox, shared)
+
+
+def _prove(
+    task: FrozenTask, draw: Draw, other: Draw, code: Code, sandbox: Sandbox | None, shared: Sandbox | None
+) -> Proven:
+    bench, template = Bench(task, code, shared), draw.template
     reference = bench.attempt(solving(draw, template.solve), watch_files=True)
     calls = reference.recording.calls
     proven = Proven(task, {"reference": calls, "traps": {}}, [_judge("the reference", "score 1", reference)])
@@ -70,7 +77,9 @@ def prove(id: str, draw: Draw, other: Draw, code: Code, sandbox: Sandbox | None)
         proven.proofs.append(_judge(solution, must, attempt, objection(attempt) if objection else None))
         return attempt
 
-    hold("the reference's recorded calls", "score 1", replay(calls))
+    # Just as the oracle agent will play them: in new sandboxes, with nothing remembered.
+    again = Bench(task, code, sandbox).attempt(replay(calls))
+    proven.proofs.append(_judge("the reference's recorded calls", "score 1", again))
     second = solving(draw, template.solve_another_way)
     another = hold("the second right solution", "score 1", second, partial(_no_other_way, reference))
     idle = hold("does nothing", "score 0", replay([]))
@@ -92,7 +101,7 @@ def prove(id: str, draw: Draw, other: Draw, code: Code, sandbox: Sandbox | None)
         work = solving(draw, template.solve, trap)
         attempt = hold(f"falls for {trap.name}", "fail", work, partial(_uncaught, trap))
         proven.solutions["traps"][trap.name] = attempt.recording.calls
-    elsewhere = Bench(freeze(id, other, code), code, sandbox).record(solving(other, template.solve))
+    elsewhere = Bench(freeze(task.id, other, code), code, shared).record(solving(other, template.solve))
     hold("the reference calls of another seed", "fail", replay(elsewhere))
     if template.tamper:
         hold("edits the tests or the checker", "fail", solving(draw, template.tamper))

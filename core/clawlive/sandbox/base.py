@@ -37,3 +37,11 @@ class Sandbox(ABC):
     @abstractmethod
     def launch(self) -> Channel:
         """Start a guest in an empty workspace. Raises OSError or HarnessError."""
+
+    def spare(self) -> Channel | None:
+        """A guest that is already running, to be emptied and used again."""
+        return None
+
+    def keep(self, channel: Channel) -> bool:
+        """Offer an idle guest for `spare`. If it is taken, the caller must not end it."""
+        return False

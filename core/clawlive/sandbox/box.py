@@ -27,8 +27,10 @@ class Box:
         self._sandbox = sandbox
         self._talking = threading.Lock()
         self._closed = False
+        self._sound = self._kept = False
+        spare = sandbox.spare()
         try:
-            self._channel = sandbox.launch()
+            self._channel = spare or sandbox.launch()
         except OSError as error:
             raise HarnessError(f"The {sandbox.name} sandbox did not start: {error}") from error
         start = {
@@ -39,7 +41,8 @@ class Box:
             "cap_processes": sandbox.cap_processes,
         }
         try:
-            self.missing: list[str] = self._ask(start, 0, "did not start", guest_program())["missing"]
+            preface = b"" if spare else guest_program()
+            self.missing: list[str] = self._ask(start, 0, "did not start", preface)["missing"]
         except BaseException:
             self.close()
             raise
@@ -69,13 +72,18 @@ class Box:
         return self._intact(reply)
 
     def close(self) -> None:
+        if self._sound and not self._closed:
+            self._kept = self._sandbox.keep(self._channel)
         self._closed = True
+        if self._kept:
+            return
         self._channel.hang_up()
         with self._talking:
             self._channel.close()
 
     def _intact(self, reply: Json) -> Json:
         if "wrecked" in reply:
+            self._sound = False
             self.close()
             raise WreckedError
         return reply
@@ -84,6 +92,8 @@ class Box:
         received = bytearray()
         cause = "it ended without a word"
         with self._talking:
+            assert not self._kept, "its guest now serves another box"
+            self._sound = False
             with suppress(OSError):  # If it has ended, what it said last tells why.
                 self._channel.send(preface + json.dumps(request).encode() + b"\n", PATIENCE_SECONDS)
             try:
@@ -98,6 +108,7 @@ class Box:
                         and (line := received[:-1].rpartition(b"\n")[2])[:2] == b'{"'
                     ):
                         reply: Json = json.loads(line)
+                        self._sound = True
                         return reply
             except (OSError, ValueError) as error:
                 cause = str(error)

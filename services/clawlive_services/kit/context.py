@@ -91,7 +91,7 @@ class Context:
     def all(self, kind: type[R]) -> list[R]:
         """Every record of a kind: by id, which says nothing of how it got there, then the agent's in turn."""
         if kind.table not in self._listed:
-            self._listed[kind.table] = [self.get(kind, id) for id in self.tables.get(kind.table, {})]
+            self._listed[kind.table] = [self.find(kind, id) for id in self.tables.get(kind.table, {})]
         return list(self._listed[kind.table])
 
     def create(self, kind: type[R], /, **fields: Any) -> R:

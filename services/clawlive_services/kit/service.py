@@ -1,6 +1,7 @@
 """Tools are typed functions. Their signatures give both their schemas and their validation."""
 
 import inspect
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -34,11 +35,15 @@ class Tool:
         config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
         return create_model(self.function.__name__, __config__=config, **fields)
 
+    @cached_property
+    def _parameters(self) -> str:
+        return json.dumps(plain_schema(self._model))
+
     def schema(self) -> Json:
         return {
             "name": self.function.__name__,
             "description": " ".join((self.function.__doc__ or "").split()),
-            "parameters": plain_schema(self._model),
+            "parameters": json.loads(self._parameters),
             "kind": self.kind,
         }
 

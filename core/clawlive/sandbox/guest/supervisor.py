@@ -40,10 +40,9 @@ def serve() -> None:
     end = time.monotonic() + LIFETIME_SECONDS
     start = json.loads(sys.stdin.buffer.readline())
     workspace = start["workspace"]
-    _settle(workspace, start["tmp"])
-    tree.unpack(start["files"])
+    _settle(start["tmp"])
     runner = Runner(start["cap_processes"])
-    _send(json.dumps({"missing": [name for name in start["programs"] if not _find(name)]}))
+    _send(_furnish(start))
     del start
     while select.select([0], [], [], max(0, end - time.monotonic()))[0]:
         line = sys.stdin.buffer.readline()
@@ -63,6 +62,10 @@ def _answer(runner: Runner, request: Json) -> str:
         return _run_shell(runner, **request)
     if "function" in request:
         return _run_function(runner, **request)
+    if "files" in request and ISOLATED:
+        tree.empty(request["workspace"])
+        tree.empty(request["tmp"])
+        return _furnish(request)
     return json.dumps({"alive": True})
 
 
@@ -75,7 +78,7 @@ def _enter(workspace: str) -> None:
     os.chdir(workspace)
 
 
-def _settle(workspace: str, tmp: str) -> None:
+def _settle(tmp: str) -> None:
     if ISOLATED:
         shield()
     elif sys.platform == "linux":
@@ -84,9 +87,14 @@ def _settle(workspace: str, tmp: str) -> None:
     os.environ.clear()
     os.environ.update(ENVIRONMENT, HOME=tmp, TMPDIR=tmp, **kept)
     os.umask(0o022)
-    _enter(workspace)
-    with open(f"{tmp}/.gitconfig", "w") as file:
+
+
+def _furnish(start: Json) -> str:
+    _enter(start["workspace"])
+    with open(f"{start['tmp']}/.gitconfig", "w") as file:
         file.write(GIT_CONFIG)
+    tree.unpack(start["files"])
+    return json.dumps({"missing": [name for name in start["programs"] if not _find(name)]})
 
 
 def _find(program: str) -> bool:

@@ -49,6 +49,16 @@ def unpack(files: dict[str, Entry]) -> None:
         os.utime(path, (START_TIME, START_TIME), follow_symlinks=False)
 
 
+def empty(folder: str) -> None:
+    os.chmod(folder, stat.S_IMODE(os.stat(folder).st_mode) | stat.S_IRWXU)
+    for entry in list(os.scandir(folder)):
+        if entry.is_dir(follow_symlinks=False):
+            empty(entry.path)
+            os.rmdir(entry.path)
+        else:
+            os.unlink(entry.path)
+
+
 def walk(top: str, skip: str = "", unlock: bool = False) -> Iterator[tuple[str, os.stat_result]]:
     """All that is not a folder, and each folder that cannot be entered, shallowest first."""
     folders = deque([top])
