@@ -2,13 +2,13 @@
 
 from clawlive.sandbox.reuse import reusing
 from clawlive.workspace import Workspace, run_probe
-from tests.sandbox.kinds import isolated, only_unconfined
+from tests.sandbox.kinds import only_unconfined
 
 FILES = {"notes/a.txt": {"text": "one\n"}}
-LOOK = "pwd; umask; cat ~/.gitconfig; find /workspace /tmp -printf '%p %m %y\n' | sort; stat -c %Y . notes/*"
+LOOK = "pwd; cat ~/.gitconfig; find . ~ -mindepth 1 -printf '%p %m %y\n' | sort; stat -c '%Y %a' . notes/*"
 LITTER = """
-    mkdir -p deep/er /tmp/left && touch deep/er/x /tmp/left/y .hidden && ln -s /tmp link
-    echo spoilt > ~/.gitconfig && chmod 0 deep/er deep /tmp/left notes && chmod 500 . && echo done
+    mkdir -p deep/er ~/left && touch deep/er/x ~/left/y .hidden && ln -s ~ link
+    echo spoilt > ~/.gitconfig && chmod 0 deep/er deep ~/left notes && chmod 500 . && echo done
 """
 
 
@@ -17,7 +17,6 @@ def shell(sandbox, command):
         return workspace.call("workspace_run_shell", {"command": command}, seconds=30).value
 
 
-@isolated
 def test_nothing_of_one_use_is_left_for_the_next(sandbox, monkeypatch):
     fresh, launch, launched = shell(sandbox, LOOK), sandbox.launch, []
     monkeypatch.setattr(sandbox, "launch", lambda: launched.append(1) or launch())
@@ -27,7 +26,6 @@ def test_nothing_of_one_use_is_left_for_the_next(sandbox, monkeypatch):
     assert len(launched) == 1
 
 
-@isolated
 def test_a_command_check_does_not_run_in_the_workspace_that_is_still_open(sandbox):
     with reusing(sandbox) as shared, Workspace(shared, FILES) as workspace:
         workspace.call("workspace_run_shell", {"command": "touch mine"}, seconds=30)
@@ -36,6 +34,9 @@ def test_a_command_check_does_not_run_in_the_workspace_that_is_still_open(sandbo
 
 
 @only_unconfined
-def test_folders_of_the_host_are_never_emptied_for_another_use(sandbox):
+def test_a_folder_that_was_swapped_for_a_link_is_not_followed(sandbox, tmp_path):
+    (precious := tmp_path / "precious.txt").write_text("keep")
     with reusing(sandbox) as shared:
-        assert shared is sandbox
+        shell(shared, f'rm -r "$TMPDIR" && ln -s {tmp_path} "$TMPDIR" && ln -s {tmp_path} out')
+        assert shell(shared, "ls")["stdout"] == "notes\n"
+    assert precious.read_text() == "keep"

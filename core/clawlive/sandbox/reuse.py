@@ -8,7 +8,8 @@ from .base import Channel, Sandbox
 
 class _Reusing(Sandbox):
     def __init__(self, sandbox: Sandbox) -> None:
-        self.name, self.detail, self.cap_processes = sandbox.name, sandbox.detail, sandbox.cap_processes
+        self.name, self.detail = sandbox.name, sandbox.detail
+        self.isolated, self.cap_processes = sandbox.isolated, sandbox.cap_processes
         self.idle: list[Channel] = []
         self._sandbox = sandbox
 
@@ -26,8 +27,8 @@ class _Reusing(Sandbox):
 @contextmanager
 def reusing(sandbox: Sandbox | None) -> Iterator[Sandbox | None]:
     """For one thread. Starting a guest is half the cost of a proof with a workspace."""
-    if not sandbox or not sandbox.isolated:  # Its folders are the host's, and a link could lead anywhere.
-        yield sandbox
+    if not sandbox:
+        yield None
         return
     shared = _Reusing(sandbox)
     try:

@@ -62,9 +62,10 @@ def _answer(runner: Runner, request: Json) -> str:
         return _run_shell(runner, **request)
     if "function" in request:
         return _run_function(runner, **request)
-    if "files" in request and ISOLATED:
-        tree.empty(request["workspace"])
-        tree.empty(request["tmp"])
+    if "files" in request:
+        for folder in (request["tmp"], request["workspace"]):
+            _enter(folder)
+            tree.empty(".")
         return _furnish(request)
     return json.dumps({"alive": True})
 
