@@ -28,6 +28,8 @@ def _own_environment(tmp_path_factory):
             ):
                 patch.delenv(name)
         patch.setenv("CLAWLIVE_HOME", str(tmp_path_factory.mktemp("home")))
+        # Most tests want an installation that starts empty.
+        patch.setenv("CLAWLIVE_PUBLIC_RELEASES", "false")
         yield
 
 

@@ -4,12 +4,31 @@ from typing import Any
 
 from .output import percent, say, table
 
+PUBLIC_ANSWERS = "The answers of {} are public. For scores to rely on, use `clawlive release build`."
+
 
 def unserved(release: dict[str, Any]) -> str:
     weights = dict(sorted(release["unserved"].items(), key=lambda family: -family[1]))
     if not weights:
         return "Every family in demand is served."
     return f"Not served, with {percent(sum(weights.values()))} of demand: {', '.join(weights)}."
+
+
+def show_releases(releases: list[dict[str, Any]], others: list[str]) -> None:
+    rows = (
+        [
+            each["name"],
+            each["track"],
+            len(each["tasks"]),
+            "public" if each["retired_at"] else "-" if each["imported"] else "withheld",
+            each["created_at"][:10],
+            each["digest"][:12],
+        ]
+        for each in releases
+    )
+    table(["Name", "Track", "Tasks", "Answers", "Added", "Digest"], rows)
+    if others:
+        say(f"These come with clawlive, and are added when you name one: {', '.join(others)}")
 
 
 def show_release(release: dict[str, Any]) -> None:

@@ -27,6 +27,7 @@ class Settings(BaseSettings):
     taxonomy: Path | None = None
     encoder: str = "auto"
     template_packs: str = ""
+    public_releases: bool = True
 
     @field_validator("home")
     @classmethod

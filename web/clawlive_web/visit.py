@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Query, Request, Response
 from fastapi.responses import HTMLResponse
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from clawlive.access import (
     ANONYMOUS,
@@ -19,6 +19,7 @@ from clawlive.access.errors import HTTP_STATUSES
 from clawlive.access.settings import service_settings
 from clawlive.access.vault import unseal
 from clawlive.errors import ClawliveError, HarnessError, NotFoundError
+from clawlive.release.shelf import newest_runnable
 from clawlive.stats import Board
 from clawlive.stats.reading import read_board
 from clawlive.store import Store
@@ -60,12 +61,8 @@ class Visit:
 
     def newest_releases(self) -> dict[str, str]:
         """The name of each track's."""
-        newest = (
-            select(func.max(ReleaseRow.id)).where(ReleaseRow.archive.is_not(None)).group_by(ReleaseRow.track)
-        )
-        with self.store.reading() as session:
-            rows = session.execute(select(ReleaseRow.track, ReleaseRow.name).where(ReleaseRow.id.in_(newest)))
-            return {row.track: row.name for row in rows}
+        newest = (newest_runnable(self.store, track) for track in ("workflow", "team"))
+        return {row.track: row.name for row in newest if row}
 
     def here(self, **changes: object) -> str:
         """This page's address, with other parameters."""

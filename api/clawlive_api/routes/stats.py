@@ -75,6 +75,7 @@ class Leaderboard(BaseModel):
     release: str
     track: str
     imported: bool
+    answers_public: bool = Field(description="If so, an agent may have known them.")
     tasks: int
     families: dict[str, FamilyShare]
     pool: Pool | None = Field(description="The one that all of `entries` were run on.")

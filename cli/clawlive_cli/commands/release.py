@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from typer import Argument, Option, Typer
 
 from ..options import AsJson, Processes, ReleaseName, SandboxKind
-from ..output import note, print_json, progress, say, table
-from ..release_views import show_diff, show_release
+from ..output import note, print_json, progress, say
+from ..release_views import show_diff, show_release, show_releases
 from .signals import origin
 
 app = Typer(
@@ -100,13 +100,15 @@ def list_releases(as_json: AsJson = False) -> None:
     from clawlive.store import Store
 
     with Store() as store:
+        shelf.stock(store)
         found = [shelf.describe_release(store, row) for row in shelf.list_releases(store)]
+        here = {release["name"] for release in found}
+        others = [each.name for each in shelf.offered_releases(store) if each.name not in here]
     if as_json:
         return print_json(found)
     if not found:
         return say("There is no release yet. Make one with `clawlive release build`.")
-    rows = ([r["name"], r["track"], len(r["tasks"]), r["created_at"][:10], r["digest"][:12]] for r in found)
-    return table(["Name", "Track", "Tasks", "Added", "Digest"], rows)
+    return show_releases(found, others)
 
 
 @app.command()

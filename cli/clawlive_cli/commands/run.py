@@ -8,6 +8,7 @@ from clawlive.errors import ClawliveError
 
 from ..options import AsJson, ReleaseName, RunId, SandboxKind
 from ..output import note, print_json, progress
+from ..release_views import PUBLIC_ANSWERS
 from ..views import show_run, unfinished_business
 
 if TYPE_CHECKING:
@@ -96,7 +97,10 @@ def run(
 
         return _conclude(run_on_server(server, agent, options, release), as_json)
     with Store() as store:
-        plan = make_plan(store, release_for(store, release, agent, options), agent, options)
+        row = release_for(store, release, agent, options)
+        plan = make_plan(store, row, agent, options)
+        if row.retired_at:
+            note(PUBLIC_ANSWERS.format(row.name))
         return _conclude(play(store, create_run(store, plan), plan), as_json)
 
 

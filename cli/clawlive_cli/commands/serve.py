@@ -32,20 +32,21 @@ def serve(
     """Serve the REST API and the dashboard. With no broker, also play the runs that are submitted."""
     import uvicorn
 
-    import clawlive_web
     from clawlive.access.callers import LOOPBACK
     from clawlive.access.settings import service_settings
     from clawlive.hosting.periodic import JOBS, repeating
     from clawlive.hosting.queues import QUEUES
     from clawlive.hosting.worker import Worker
+    from clawlive.release.shelf import stock
     from clawlive_api.app import create_app
+    from clawlive_web import create_app as create_dashboard
 
     if host not in LOOPBACK:
         os.environ["CLAWLIVE_LOCAL_VIEW"] = "false"
     with _open_store() as store, _listen(host, port) as listener, ExitStack() as background:
-        dashboard = getattr(clawlive_web, "create_app", None)
+        stock(store)
         config = uvicorn.Config(
-            create_app(store, dashboard(store) if dashboard else None),
+            create_app(store, create_dashboard(store)),
             lifespan="off",
             ws="none",
             log_config=None,

@@ -8,6 +8,7 @@ from clawlive.errors import ClawliveError
 
 from ..options import AsJson, ReleaseName
 from ..output import dollars, percent, points, print_json, say, span, table
+from ..release_views import PUBLIC_ANSWERS
 from ..team_views import rank_cells, show_team_board
 
 if TYPE_CHECKING:
@@ -53,6 +54,8 @@ def leaderboard(
         f"{board['release']}{' (imported scores)' if board['imported'] else ''}: {family or 'all families'}",
         "bold",
     )
+    if board["answers_public"]:
+        say(PUBLIC_ANSWERS.format(board["release"]))
     entries = [*board["entries"], *board["unranked"]]
     if not entries:
         return say("There is no run on it yet. Make one with `clawlive run --agent SPEC`.")

@@ -1,13 +1,11 @@
 """The candidates of a release, and the demand that no template covers."""
 
 import json
-from contextlib import suppress
 
 from ..canonical import Json
 from ..captures import latest_capture
-from ..errors import NotFoundError
 from ..proofs.library import find_templates
-from ..release.shelf import find_release
+from ..release.shelf import find_release, newest_runnable
 from ..store import Store
 from ..store.models import ReleaseRow
 from .coverage import covered_share, match_patterns
@@ -23,9 +21,7 @@ def candidates_of(store: Store, release: ReleaseRow) -> list[Json]:
 
 def list_candidates(store: Store, reference: str | None = None) -> Json:
     """Coverage is of the newest capture, by today's templates. With no capture there are no patterns."""
-    release = find_release(store, reference) if reference else None
-    with suppress(NotFoundError):
-        release = release or find_release(store)
+    release = find_release(store, reference) if reference else newest_runnable(store, "workflow")
     capture = latest_capture(store)
     patterns = match_patterns(capture, find_templates()) if capture else []
     details = (

@@ -3,18 +3,17 @@
 import datetime
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 
 from ..candidates.results import earlier_results
 from ..canonical import Json
 from ..captures import add_capture, latest_capture
-from ..errors import ClawliveError, NotFoundError
+from ..errors import ClawliveError
 from ..proofs.library import find_templates
 from ..proofs.recheck import recheck
 from ..release.making import Workshop, library_change, make_release
 from ..release.recipe import FILE, Recipe, make_recipe
 from ..release.seeds import secret_seed
-from ..release.shelf import find_release, open_release
+from ..release.shelf import newest_runnable, open_release
 from ..runs.plan import sandbox_for
 from ..signals import Reading
 from ..store import Store
@@ -58,13 +57,12 @@ def refresh(
 def _cut_or_keep(
     workshop: Workshop, row: RefreshRow, settings: RefreshSettings, force: bool
 ) -> tuple[str, str]:
-    store, current = workshop.store, None
+    store = workshop.store
     capture = latest_capture(store)
     assert capture, "one has just been stored"
     templates = find_templates(listed(settings.templates))
     recipe = make_recipe(capture, templates, settings.size, hazards=settings.hazards)
-    with suppress(NotFoundError):
-        current = find_release(store)
+    current = newest_runnable(store, recipe.track)
     if reason := "it was forced" if force else _why_cut(store, current, recipe, settings):
         pilots = listed(settings.pilots)
         recipe.history = [] if pilots else earlier_results(store, recipe.track)

@@ -11,7 +11,7 @@ from ..agents.specs import CONTAINER, MODEL_KINDS, connect_model, make_agent
 from ..errors import ClawliveError, NotFoundError, UsageError
 from ..release.folder import Release
 from ..release.manifest import TaskEntry
-from ..release.shelf import find_release, newest_runnable, open_release
+from ..release.shelf import default_release, find_release, open_release
 from ..sandbox import Sandbox, choose_sandbox
 from ..store import Store
 from ..store.models import ReleaseRow
@@ -66,7 +66,7 @@ def release_for(store: Store, reference: str | None, spec: str, options: RunOpti
     """With no reference, a pool or a scripted manager means the newest team release."""
     if reference is not None or not (options.pool or spec in MANAGERS):
         return find_release(store, reference)
-    if row := newest_runnable(store, TRACK):
+    if row := default_release(store, TRACK):
         return row
     raise NotFoundError("there is no team release yet; make one with `clawlive release build --track team`")
 

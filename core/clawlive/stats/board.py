@@ -51,6 +51,7 @@ class Board:
             "release": self.release.name,
             "track": self.release.track,
             "imported": self.release.archive is None,
+            "answers_public": self.release.retired_at is not None,
             "tasks": len(self.tasks.ids),
             "families": {
                 name: {"tasks": sizes[name], "weight": self.tasks.demand.get(name)} for name in families
