@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import AsyncIterator
 
-import httpx
 from starlette.types import Send
 
 from ..canonical import Json
@@ -12,7 +11,7 @@ from ..providers.cleaning import decode
 from ..providers.dialect import Parsed, UnreadableError, as_object, as_text
 from ..providers.endpoint import Endpoint
 from ..providers.failures import Kind, RequestFailedError, error_in, sort_failure
-from ..providers.transport import read_body, retry_after, sending
+from ..providers.transport import Client, Response, read_body, retry_after, sending
 from .protocols import Protocol
 
 MAX_STREAM_BYTES = 64 * 2**20
@@ -35,7 +34,7 @@ class Exchange:
         self._status, self._type = 502, "application/json"
         self._held: list[str] = []
 
-    async def run(self, client: httpx.AsyncClient, request: bytes, headers: Json, seconds: float) -> Parsed:
+    async def run(self, client: Client, request: bytes, headers: Json, seconds: float) -> Parsed:
         """Raises `RequestFailedError`."""
         async with sending(client, self._endpoint, request, seconds, headers) as response:
             self._status = response.status_code
@@ -52,7 +51,7 @@ class Exchange:
     async def conclude(self) -> None:
         await self._flush(more=False)
 
-    async def _read(self, response: httpx.Response, request: bytes) -> Json:
+    async def _read(self, response: Response, request: bytes) -> Json:
         body = decode(raw := await read_body(response))
         if not response.is_success or not isinstance(body, dict) or error_in(body):
             self._held.append(self._endpoint.scrubber.text(raw.decode(errors="replace")))
@@ -61,7 +60,7 @@ class Exchange:
         self._held.append(json.dumps(scrubbed))
         return scrubbed
 
-    async def _pass_on(self, response: httpx.Response, request: bytes) -> list[Json]:
+    async def _pass_on(self, response: Response, request: bytes) -> list[Json]:
         events = []
         async for name, data in _events(response):
             if data == b"[DONE]":
@@ -93,7 +92,7 @@ class Exchange:
         await self._send({"type": "http.response.body", "body": body, "more_body": more})
 
 
-async def _events(response: httpx.Response) -> AsyncIterator[tuple[str, bytes]]:
+async def _events(response: Response) -> AsyncIterator[tuple[str, bytes]]:
     """Each server-sent event's name and data. Lines are split as bytes: text may hold U+2028."""
     name, data, rest, size = "", [], b"", 0
     async for chunk in response.aiter_bytes():

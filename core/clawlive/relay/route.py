@@ -20,7 +20,7 @@ from ..providers.dialect import Tokens, as_object
 from ..providers.endpoint import OPENAI
 from ..providers.failures import ContextOverflowError, Kind, RequestFailedError, explain
 from ..providers.prices import BYTES_PER_TOKEN, usage_of
-from ..providers.transport import open_client, pause
+from ..providers.transport import Client, open_client, pause
 from .exchange import Exchange
 from .holding import hold
 from .protocols import COMPLETIONS, PROTOCOLS, Protocol
@@ -49,7 +49,7 @@ class Relay:
         self.routes = [Route(each.route, _Door(self, each), methods=["POST"]) for each in PROTOCOLS]
         self._seat = seat
         self._model = model
-        self._client: httpx.AsyncClient | None = None
+        self._client: Client | None = None
         self._recorder = Recorder()
         self._room = asyncio.Semaphore(AT_ONCE)
         self._asking = 0
