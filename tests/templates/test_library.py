@@ -1,12 +1,14 @@
 """The default release, built from the whole library. Building it runs every proof on every task."""
 
 import json
+import re
 import shutil
 import subprocess
 from itertools import product
 
 import pytest
 
+from clawlive.episode.usage import Limits
 from clawlive.proofs.library import find_templates
 from clawlive.release.quotas import FLOOR, default_size
 from tests.support.installation import Installation
@@ -49,6 +51,25 @@ def test_it_has_the_default_size_and_serves_every_family_that_has_a_template(lib
     assert set(shown["quotas"]) == {entry.family for entry in templates}
     assert set(shown["quotas"]) | set(shown["unserved"]) == set(shown["demand"]["families"])
     assert min(shown["quotas"].values()) >= FLOOR
+
+
+def test_a_model_that_makes_one_call_a_turn_has_turns_to_spare(library):
+    release = library.release()
+    longest = max(len(release.solutions(id)["reference"]) for id in release.entries)
+    assert 2 * longest <= Limits().turns
+
+
+def test_no_workspace_holds_what_grades_it(library):
+    release, unseen = library.release(), 0
+    for task in map(release.task, release.entries):
+        held = [entry.get("text", "") for entry in task.fixture["files"].values()]
+        for rule in (rule for rule in task.grading["rules"] if rule["kind"] == "Command"):
+            unseen += 1
+            if len(answer := json.dumps(rule["prints"])) > 40:
+                assert not any(answer in text for text in held), task.id
+        assert not any(re.search(r"(^|/)(\.git/logs|ORIG_HEAD)", path) for path in task.fixture["files"])
+        assert not any("clawlive" in text for text in held), task.id
+    assert unseen
 
 
 def test_the_templates_that_it_leaves_out_pass_their_proofs_too(library):

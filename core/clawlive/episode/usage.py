@@ -10,9 +10,10 @@ class Limits(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    turns: int = Field(150, ge=1)
-    seconds: float = Field(1800, gt=0)
-    tokens: int = Field(10_000_000, ge=1)
+    # Enough to do the longest task one call a turn, with as many again for looking around.
+    turns: int = Field(500, ge=1)
+    seconds: float = Field(3600, gt=0)
+    tokens: int = Field(50_000_000, ge=1)
     calls: int = Field(2000, ge=1)
 
 
