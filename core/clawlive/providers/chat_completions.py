@@ -3,6 +3,8 @@
 import json
 from typing import Any
 
+from pydantic_core import to_json
+
 from ..canonical import Json
 from ..episode.arguments import parse_arguments
 from ..episode.tools import ToolResult
@@ -16,6 +18,7 @@ from .dialect import (
     as_object,
     as_text,
     distinct_ids,
+    encode_request,
     legal_name,
     text_of,
 )
@@ -27,15 +30,16 @@ BROKEN_OFF = {"error", "abort", "insufficient_system_resource", "network_error"}
 class ChatCompletions:
     def __init__(self, model: str, system: str | None, tools: list[Json]) -> None:
         self._system = [{"role": "system", "content": system}] if system else []
-        self._fixed: Json = {"model": model}
+        fixed: Json = {"model": model}
         if tools:
             fields = ("name", "description", "parameters")
-            self._fixed["tools"] = [
+            fixed["tools"] = [
                 {"type": "function", "function": {field: tool[field] for field in fields}} for tool in tools
             ]
+        self._fixed = to_json(fixed)
 
-    def request(self, history: list[Json]) -> Json:
-        return {**self._fixed, "messages": self._system + history}
+    def request(self, history: list[Json]) -> bytes:
+        return encode_request(self._fixed, messages=self._system + history)
 
     def parse(self, body: Json, turn: int) -> Parsed:
         choice = first_choice(body)

@@ -1,10 +1,8 @@
 """A conversation with a model: its history, its connection, and the tries that one reply may take."""
 
+import asyncio
 from dataclasses import dataclass
 from typing import Self
-
-from pydantic_core import to_json
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt
 
 from ..canonical import Json
 from ..episode.clock import Clock
@@ -53,12 +51,6 @@ class Conversation:
         self._dialect = endpoint.provider.dialect(endpoint.model, system, tools)
         self.history: list[Json] = []
         self._client = open_client(endpoint)
-        self._retrying = AsyncRetrying(
-            retry=retry_if_exception(_is_transient),
-            stop=stop_after_attempt(settings.model_attempts),
-            wait=self._pause,
-            reraise=True,
-        )
 
     async def __aenter__(self) -> Self:
         return self
@@ -78,15 +70,21 @@ class Conversation:
 
     async def reply(self) -> Reply:
         """Ask the model for its next message, and add it to the history."""
-        try:
-            with Clock() as clock:
-                return await self._retrying(self._try, clock)
-        except RequestFailedError as failure:
-            raise explain(failure, self._endpoint, self._settings.model_attempts) from None
+        attempts, backoff = self._settings.model_attempts, self._settings.model_backoff_seconds
+        failures = 0
+        with Clock() as clock:
+            while True:
+                try:
+                    return await self._try(clock)
+                except RequestFailedError as failure:
+                    failures += 1
+                    if failure.kind is not Kind.TRANSIENT or failures == attempts:
+                        raise explain(failure, self._endpoint, attempts) from None
+                    await asyncio.sleep(pause(failure.retry_after, failures, backoff))
 
     async def _try(self, clock: Clock) -> Reply:
         while True:
-            request = to_json(self._dialect.request(self.history))
+            request = self._dialect.request(self.history)
             clock.restart()
             try:
                 body = await post(self._client, self._endpoint, request, self._settings.model_timeout_seconds)
@@ -131,15 +129,6 @@ class Conversation:
             estimated=parsed.tokens is None,
             seconds=seconds,
         )
-
-    def _pause(self, state: RetryCallState) -> float:
-        failure = state.outcome.exception() if state.outcome else None
-        asked = failure.retry_after if isinstance(failure, RequestFailedError) else None
-        return pause(asked, state.attempt_number, self._settings.model_backoff_seconds)
-
-
-def _is_transient(error: BaseException) -> bool:
-    return isinstance(error, RequestFailedError) and error.kind is Kind.TRANSIENT
 
 
 def _recordable(call: Call) -> Call:

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
+from pydantic_core import to_json
+
 from ..canonical import Json
 from ..episode.tools import ToolResult
 
@@ -53,7 +55,7 @@ class Dialect(Protocol):
 
     def __init__(self, model: str, system: str | None, tools: list[Json]) -> None: ...
 
-    def request(self, history: list[Json]) -> Json: ...
+    def request(self, history: list[Json]) -> bytes: ...
 
     def parse(self, body: Json, turn: int) -> Parsed: ...
 
@@ -66,6 +68,11 @@ class Dialect(Protocol):
 
     def make_room(self, complaint: str) -> bool:
         """Ask for less output, if that is what the server complains of. Return whether anything changed."""
+
+
+def encode_request(fixed: bytes, **fields: Any) -> bytes:
+    """`fixed` is a JSON object that is encoded once, since the tools' schemas are most of a request."""
+    return b"%b,%b" % (fixed[:-1], to_json(fields)[1:])
 
 
 def as_object(value: Any) -> Json:

@@ -75,7 +75,7 @@ def _base_url(provider: Provider, given: str | None, key: str) -> str:
     text = (given or os.environ.get(provider.url_variable) or provider.base_url).strip()
     source = "The base URL" if given else provider.url_variable
     # These errors never quote the URL: a malformed one may hold a secret anywhere.
-    url = _parse(text)
+    url = parse_url(text)
     if url is None:
         raise UsageError(f"{source} is not a valid http or https URL; write it like {provider.base_url}")
     if url.userinfo or "?" in text or "#" in text or (key in text and not PLACEHOLDER.fullmatch(key)):
@@ -91,7 +91,7 @@ def _base_url(provider: Provider, given: str | None, key: str) -> str:
     return f"{url.scheme}://{url.netloc.decode()}{path}"
 
 
-def _parse(text: str) -> httpx.URL | None:
+def parse_url(text: str) -> httpx.URL | None:
     try:
         url = httpx.URL(text)
         named = bool(url.host and re.fullmatch(rb"[\w.:-]+", url.raw_host.decode().encode("idna")))

@@ -4,6 +4,8 @@ import json
 import re
 from dataclasses import replace
 
+from pydantic_core import to_json
+
 from ..canonical import Json
 from ..episode.arguments import parse_arguments
 from ..episode.tools import ToolResult
@@ -18,6 +20,7 @@ from .dialect import (
     as_object,
     as_text,
     distinct_ids,
+    encode_request,
     legal_name,
     text_of,
 )
@@ -33,22 +36,23 @@ OUTCOMES: dict[str, Outcome] = {"pause_turn": "paused", "model_context_window_ex
 
 class Messages:
     def __init__(self, model: str, system: str | None, tools: list[Json]) -> None:
-        self._fixed: Json = {"model": model, "max_tokens": MOST_OUTPUT}
+        fixed: Json = {"model": model}
         if system:
-            self._fixed["system"] = [_text(system) | CACHE]
+            fixed["system"] = [_text(system) | CACHE]
         if tools:
-            self._fixed["tools"] = [
+            fixed["tools"] = [
                 {"name": tool["name"], "description": tool["description"], "input_schema": tool["parameters"]}
                 for tool in tools
             ]
+        self._fixed, self._has_tools, self._most_output = to_json(fixed), bool(tools), MOST_OUTPUT
 
-    def request(self, history: list[Json]) -> Json:
+    def request(self, history: list[Json]) -> bytes:
         *earlier, last = history
         # Writing to the cache costs extra, and a plain exchange without tools never reads it back.
-        if "tools" in self._fixed and last["role"] == "user":
+        if self._has_tools and last["role"] == "user":
             *blocks, final = last["content"]
             last = {**last, "content": [*blocks, final | CACHE]}
-        return {**self._fixed, "messages": [*earlier, last]}
+        return encode_request(self._fixed, max_tokens=self._most_output, messages=[*earlier, last])
 
     def parse(self, body: Json, turn: int) -> Parsed:
         content, stop = body.get("content"), as_text(body.get("stop_reason"))
@@ -96,9 +100,9 @@ class Messages:
         return {**message, "content": blocks}
 
     def make_room(self, complaint: str) -> bool:
-        if self._fixed["max_tokens"] <= LEAST_OUTPUT or not ABOUT_OUTPUT.search(complaint):
+        if self._most_output <= LEAST_OUTPUT or not ABOUT_OUTPUT.search(complaint):
             return False
-        self._fixed["max_tokens"] //= 2
+        self._most_output //= 2
         return True
 
 
