@@ -1,5 +1,6 @@
 """The `clawlive` command."""
 
+import gc
 import sys
 from importlib import import_module
 from pkgutil import iter_modules
@@ -23,6 +24,8 @@ for module in iter_modules(commands.__path__):
     app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
 
 INTERRUPTED = 130
+# Python looks for cycles after every 700 new objects. Fixtures and traces are many objects and no cycles.
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def invoke(arguments: list[str]) -> int:
@@ -49,6 +52,7 @@ def _refuse(message: str, status: int) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     # A terminal that cannot show a character gets its escape, and no traceback.
     for stream in (sys.stdout, sys.stderr):
         getattr(stream, "reconfigure", dict)(errors="backslashreplace")

@@ -5,11 +5,12 @@ import json
 from typing import Any
 
 Json = dict[str, Any]
+# ASCII escapes carry any text that an agent can produce, lone surrogates included.
+_ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False)
 
 
 def encode(value: Any) -> bytes:
-    # ASCII escapes carry any text that an agent can produce, lone surrogates included.
-    return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False).encode("ascii")
+    return _ENCODER.encode(value).encode("ascii")
 
 
 def digest(data: bytes) -> str:

@@ -1,16 +1,16 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sqlalchemy import update
+from sqlalchemy import select, update
 
 from clawlive.episode.grading import Grade
 from clawlive.release.shelf import find_release
-from clawlive.runs.leases import Outcome, claim, renew, settle, take_back
+from clawlive.runs.leases import Outcome, claim, renew, settle, settle_all, take_back
 from clawlive.runs.lifecycle import create_run, stop_run
 from clawlive.runs.options import RunOptions
 from clawlive.runs.plan import make_plan
 from clawlive.runs.results import describe_run
-from clawlive.store.models import EpisodeRow
+from clawlive.store.models import EpisodeRow, GradeRow
 
 
 @pytest.fixture
@@ -54,6 +54,21 @@ def test_a_stale_holder_can_neither_renew_nor_commit(store):
     assert [commit(store, stale, 0), commit(store, fresh, 1), commit(store, fresh, 0)] == [False, True, False]
     run = describe_run(store, run_id)
     assert (run["status"], run["completion"]) == ("completed", 1)
+
+
+def test_attempts_that_are_committed_together_are_each_kept_or_refused(store):
+    run_id = new_run(store)
+    [stale] = claim(store, run_id, "frozen", jobs=1)
+    expire_leases(store, run_id)
+    first, second = claim(store, run_id, "awake", jobs=2)
+    scores = {stale: 0, first: 1, second: 0.5}
+    attempts = [(lease, Outcome(grade=Grade("graders", score, False, []))) for lease, score in scores.items()]
+    with store.writing() as session:
+        assert settle_all(session, run_id, attempts) == [False, True, True]
+        grades = select(GradeRow.score).where(GradeRow.episode_id.startswith(run_id)).order_by(GradeRow.id)
+        assert list(session.scalars(grades)) == [1, 0.5]
+    run = describe_run(store, run_id)
+    assert (run["status"], run["completion"]) == ("completed", 0.75)
 
 
 def test_an_episode_that_always_loses_its_worker_is_errored_with_no_score(store):

@@ -42,7 +42,7 @@ def change(store, table, **values):
 
 
 def take(store, message):
-    [lease] = claim(store, message.run_id, "worker", jobs=1000, only=message.episode_id)
+    [lease] = claim(store, message.run_id, "worker", jobs=1000, only=[message.episode_id])
     return lease
 
 

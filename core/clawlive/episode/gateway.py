@@ -5,7 +5,6 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict
 from typing import Any, Protocol
 
 from ..canonical import Json
@@ -110,7 +109,7 @@ class BaseGateway(ABC):
         """Record a model's reply, with the time that the one successful request took."""
         self.turns += 1
         self.seconds += seconds
-        data = {**reply, "usage": asdict(usage), "seconds": round_seconds(seconds)}
+        data = {**reply, "usage": dict(vars(usage)), "seconds": round_seconds(seconds)}
         self.trace.append("model", data, round=self.round)
         self.spend(usage)
 

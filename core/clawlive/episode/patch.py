@@ -5,7 +5,12 @@ from ..canonical import Json
 
 def make_patch(before: Json, after: Json) -> Json:
     """The entries that differ, with None for one that is gone."""
-    return {key: after.get(key) for key in before | after if before.get(key) != after.get(key)}
+    # Most are untouched, and then they are the very same object.
+    return {
+        key: new
+        for key in before | after
+        if (new := after.get(key)) is not (old := before.get(key)) and new != old
+    }
 
 
 def apply_patch(before: Json, patch: Json) -> Json:

@@ -3,15 +3,17 @@
 import asyncio
 import logging
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 
 from sqlalchemy import select
 
 from ..errors import ClawliveError
-from ..runs.leases import claim, give_back
+from ..runs.leases import Lease, claim, give_back
 from ..runs.player import Player
 from ..store import Store
+from ..store.batches import Batches
 from ..store.models import EpisodeRow, RunRow
 from .dispatch import Message, unsend
 from .plans import note_failed_start, plan_run
@@ -26,6 +28,7 @@ class _Shift:
 
     run_id: str
     player: "asyncio.Task[Player | None]"
+    claims: Batches[tuple[str, int], Lease | None] | None = None
     users: int = 0
     idle_since: float = field(default_factory=time.monotonic)
 
@@ -39,6 +42,7 @@ class Crew:
         self._shifts: dict[object, _Shift] = {}
         self._playing: set[asyncio.Task[None]] = set()
         self._stopping = False
+        self._lookups = Batches(ThreadPoolExecutor(1, "clawlive-messages"), self._expecting)
 
     async def play(self, message: Message) -> None:
         """It never raises: whatever is left undone, the database still shows, and it is sent again."""
@@ -73,7 +77,7 @@ class Crew:
                 _log_fault(error, run_id=shift.run_id)
 
     async def _play(self, message: Message) -> None:
-        if (run := await asyncio.to_thread(self._expecting, message)) is None:
+        if (run := await self._lookups.ask(message.episode_id)) is None:
             return
         # A run that was resumed with another key or budget needs another player.
         terms = run.id, run.sealed_key, run.options["budget"], run.options["token_budget"]
@@ -82,19 +86,25 @@ class Crew:
         shift.users += 1
         try:
             if player := await asyncio.shield(shift.player):
-                take = partial(claim, jobs=run.options["jobs"], only=message.episode_id)
-                for lease in await player.in_database(take, self._store, run.id, self._holder):
+                shift.claims = shift.claims or Batches(player.database, partial(self._claim, run.id))
+                if lease := await shift.claims.ask((message.episode_id, run.options["jobs"])):
                     await player.play(lease)
         finally:
             shift.users, shift.idle_since = shift.users - 1, time.monotonic()
 
-    def _expecting(self, message: Message) -> RunRow | None:
-        """None for a message that is a copy, or is out of date."""
-        sent = (
-            select(RunRow).join(EpisodeRow).where(EpisodeRow.id == message.episode_id, EpisodeRow.sent_at > 0)
-        )
+    def _expecting(self, episode_ids: list[str]) -> list[RunRow | None]:
+        """Each episode's run, or None where the message is a copy or is out of date."""
+        sent = select(EpisodeRow.id, RunRow).join(RunRow).where(EpisodeRow.sent_at > 0)
         with self._store.reading() as session:
-            return session.scalar(sent)
+            runs = dict(session.execute(sent.where(EpisodeRow.id.in_(episode_ids))).all())
+        return [runs.get(id) for id in episode_ids]
+
+    def _claim(self, run_id: str, wanted: list[tuple[str, int]]) -> list[Lease | None]:
+        """`wanted` holds episodes, each with its run's `jobs` as last read. A copy gets no lease."""
+        episode_ids, jobs = [id for id, _ in wanted], wanted[-1][1]
+        claimed = claim(self._store, run_id, self._holder, jobs=jobs, only=episode_ids)
+        leases = {lease.episode_id: lease for lease in claimed}
+        return [leases.pop(id, None) for id in episode_ids]
 
     async def _begin(self, run_id: str, terms: object) -> Player | None:
         try:

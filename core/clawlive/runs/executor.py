@@ -51,6 +51,7 @@ async def play_run(store: Store, run_id: str, plan: Plan, on_progress: OnProgres
                 while is_open:
                     for lease in await player.in_database(take):
                         playing.add(asyncio.create_task(player.play(lease)))
+                        await asyncio.sleep(0)  # The first is asking its model while the last is opened.
                     if not playing or time.monotonic() >= next_look:
                         is_open = await player.in_database(_look_around, store, run_id, holder)
                         on_progress(*await player.in_database(_progress, store, run_id))

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, func, insert, or_, select, update
+from sqlalchemy import ColumnElement, bindparam, func, insert, or_, select, update
 from sqlalchemy.orm import Session
 
 from ..canonical import Json
@@ -17,6 +17,9 @@ from .lifecycle import NO_LEASE, UNFINISHED, complete_if_done, lock_run
 from .reviewing import EpisodeReview
 
 LOST = "its worker stopped answering"
+_HELD = update(EpisodeRow).where(
+    EpisodeRow.id == bindparam("episode"), EpisodeRow.lease_token == bindparam("token")
+)
 
 
 @dataclass(frozen=True)
@@ -45,8 +48,8 @@ class Outcome:
     retry: bool = False
 
 
-def claim(store: Store, run_id: str, holder: str, *, jobs: int, only: str | None = None) -> list[Lease]:
-    """Lease queued episodes, or `only` that one, until `jobs` of the run are running over all workers."""
+def claim(store: Store, run_id: str, holder: str, *, jobs: int, only: Collection[str] = ()) -> list[Lease]:
+    """Lease queued episodes, or `only` those, until `jobs` of the run are running over all workers."""
     token = secrets.token_hex(16)
     with store.writing() as session:
         if lock_run(session, run_id) not in UNFINISHED:
@@ -54,7 +57,7 @@ def claim(store: Store, run_id: str, holder: str, *, jobs: int, only: str | None
         running = session.scalars(select(func.count()).where(_in_run(run_id, "running"))).one()
         columns = EpisodeRow.id, EpisodeRow.task, EpisodeRow.trial, EpisodeRow.attempts + 1
         queued = select(*columns, EpisodeRow.evidence, EpisodeRow.trace_head).where(_in_run(run_id, "queued"))
-        queued = queued.where(EpisodeRow.id == only) if only else queued.order_by(EpisodeRow.position)
+        queued = (queued.where(EpisodeRow.id.in_(only)) if only else queued).order_by(EpisodeRow.position)
         leases = [Lease(*row, run_id, token) for row in session.execute(queued.limit(max(0, jobs - running)))]
         if leases:
             claimed = update(EpisodeRow).where(EpisodeRow.id.in_([lease.episode_id for lease in leases]))
@@ -83,19 +86,25 @@ def renew(store: Store, run_id: str, leases: Sequence[Lease]) -> list[Lease]:
 
 def settle(session: Session, lease: Lease, outcome: Outcome) -> bool:
     """Commit one attempt. False if the lease was lost, and then nothing is changed."""
-    lock_run(session, lease.run_id)
-    held = update(EpisodeRow).where(EpisodeRow.id == lease.episode_id, EpisodeRow.lease_token == lease.token)
-    if not session.connection().execute(held.values(**_columns(outcome), **NO_LEASE)).rowcount:
-        return False
-    if outcome.grade:
-        grade = {"episode_id": lease.episode_id, "source": "release", **vars(outcome.grade)}
-        session.connection().execute(insert(GradeRow), grade)
-    if outcome.review:
-        session.connection().execute(
-            insert(ReviewRow), {"episode_id": lease.episode_id, **outcome.review.row}
-        )
-    complete_if_done(session, lease.run_id)
-    return True
+    return settle_all(session, lease.run_id, [(lease, outcome)])[0]
+
+
+def settle_all(session: Session, run_id: str, attempts: Sequence[tuple[Lease, Outcome]]) -> list[bool]:
+    lock_run(session, run_id)
+    database, kept, grades, reviews = session.connection(), [], [], []
+    for lease, outcome in attempts:
+        changes = {"episode": lease.episode_id, "token": lease.token, **_columns(outcome), **NO_LEASE}
+        kept.append(held := bool(database.execute(_HELD, changes).rowcount))
+        if held and outcome.grade:
+            grades.append({"episode_id": lease.episode_id, "source": "release", **vars(outcome.grade)})
+        if held and outcome.review:
+            reviews.append({"episode_id": lease.episode_id, **outcome.review.row})
+    if grades:
+        database.execute(insert(GradeRow), grades)
+    if reviews:
+        database.execute(insert(ReviewRow), reviews)
+    complete_if_done(session, run_id)
+    return kept
 
 
 def take_back(store: Store, run_id: str, dead_holders: Collection[str] = ()) -> bool:

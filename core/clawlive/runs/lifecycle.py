@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Sequence
 from itertools import product
 
-from sqlalchemy import exists, insert, select, update
+from sqlalchemy import bindparam, exists, insert, select, update
 from sqlalchemy.orm import Session
 
 from ..errors import ClawliveError, NotFoundError
@@ -17,6 +17,13 @@ from .plan import Plan
 
 UNFINISHED = ("queued", "running")
 NO_LEASE = {"lease_token": None, "lease_holder": None, "lease_until": None, "sent_at": None}
+# These run for every episode, and building a statement takes longer than running it.
+_LOCK = select(RunRow.status).where(RunRow.id == bindparam("run")).with_for_update()
+_COMPLETE = update(RunRow).where(
+    RunRow.id == bindparam("run"),
+    RunRow.status.in_(UNFINISHED),
+    ~exists().where(EpisodeRow.run_id == bindparam("run"), EpisodeRow.status.in_(UNFINISHED)),
+)
 
 
 def create_run(store: Store, plan: Plan) -> str:
@@ -62,13 +69,12 @@ def find_run(store: Store, reference: str) -> tuple[RunRow, ReleaseRow]:
 
 def lock_run(session: Session, run_id: str) -> str:
     """Return its status. Whoever changes episodes does this first, so two writers never miss each other."""
-    return session.scalars(select(RunRow.status).where(RunRow.id == run_id).with_for_update()).one()
+    session.flush()
+    return session.connection().scalars(_LOCK, {"run": run_id}).one()
 
 
 def complete_if_done(session: Session, run_id: str) -> None:
-    waiting = exists().where(EpisodeRow.run_id == run_id, EpisodeRow.status.in_(UNFINISHED))
-    open_run = update(RunRow).where(RunRow.id == run_id, RunRow.status.in_(UNFINISHED), ~waiting)
-    session.connection().execute(open_run.values(status="completed", **_ended(None)))
+    session.connection().execute(_COMPLETE, {"run": run_id, "status": "completed", **_ended(None)})
 
 
 def stop_run(store: Store, run_id: str, reason: str) -> None:

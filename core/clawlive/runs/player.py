@@ -12,10 +12,11 @@ from ..episode.evidence import Evidence
 from ..episode.usage import Usage
 from ..errors import ClawliveError, HarnessError, IntegrityError, ProviderError, RunStopError
 from ..store import Store
+from ..store.batches import Batches
 from ..store.models import EpisodeRow, JudgementRow
 from .assessing import graded
 from .judging import judge_episode
-from .leases import Lease, Outcome, renew, settle
+from .leases import Lease, Outcome, renew, settle_all
 from .lifecycle import lock_run, stop_run
 from .plan import Plan
 from .spending import Account, EpisodeMeter, save_usage, spent_by
@@ -36,8 +37,9 @@ class Player:
         self._account = Account(plan.options)
         self._held: dict[Lease, asyncio.Task[Outcome]] = {}
         # Threads of their own, so that no slow command, upload or review delays a heartbeat.
-        self._database = ThreadPoolExecutor(1, "clawlive-database")
+        self.database = ThreadPoolExecutor(1, "clawlive-database")
         self._workers = ThreadPoolExecutor(4, "clawlive-evidence")
+        self._commits = Batches(self.database, self._commit_together)
 
     async def __aenter__(self) -> Self:
         await self._save_spending()
@@ -50,11 +52,11 @@ class Player:
             await self.plan.agent.close()
             await self._save_spending()
         finally:
-            self._database.shutdown()
+            self.database.shutdown()
             self._workers.shutdown()
 
     async def in_database(self, function: Callable[..., T], *arguments: Any) -> T:
-        return await asyncio.wrap_future(self._database.submit(function, *arguments))
+        return await asyncio.wrap_future(self.database.submit(function, *arguments))
 
     async def play(self, lease: Lease) -> None:
         """The one way that an episode is run, whoever claimed it."""
@@ -130,19 +132,22 @@ class Player:
 
     async def _commit(self, lease: Lease, outcome: Outcome) -> bool:
         """A database that is away is waited for as long as a lease lasts, since the work is paid for."""
-        usage = self._account.unsaved.pop(lease.episode_id, None)
-
-        def commit() -> bool:
-            with self.store.writing() as session:
-                kept = settle(session, lease, outcome)
-                save_usage(session, {lease.episode_id: usage} if usage else {})
-            return kept
-
+        ended = lease, outcome, self._account.unsaved.pop(lease.episode_id, None)
         for _ in range(int(self.store.settings.lease_seconds / BEAT_SECONDS)):
             with suppress(HarnessError):
-                return await self.in_database(commit)
+                return await self._commits.ask(ended)
             await asyncio.sleep(BEAT_SECONDS)
-        return await self.in_database(commit)
+        return await self._commits.ask(ended)
+
+    def _commit_together(self, ended: list[tuple[Lease, Outcome, Usage | None]]) -> list[bool]:
+        usages: dict[str, Usage] = {}
+        for lease, _, usage in ended:  # A lost attempt may end beside the next at the same episode.
+            if usage:
+                usages[lease.episode_id] = usages.get(lease.episode_id, Usage()) + usage
+        with self.store.writing() as session:
+            kept = settle_all(session, self.run_id, [(lease, outcome) for lease, outcome, _ in ended])
+            save_usage(session, usages)
+        return kept
 
     async def _beat(self) -> None:
         while True:

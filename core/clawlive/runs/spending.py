@@ -12,6 +12,11 @@ from ..store.models import EpisodeRow, JudgementRow
 from .options import RunOptions
 
 _COUNTS = ("input_tokens", "cached_tokens", "output_tokens", "cost")
+_ADD = (
+    update(EpisodeRow)
+    .where(EpisodeRow.id == bindparam("episode"))
+    .values({name: getattr(EpisodeRow, name) + bindparam(f"more_{name}") for name in _COUNTS})
+)
 
 
 class Account:
@@ -64,14 +69,11 @@ class EpisodeMeter:
 def save_usage(session: Session, usages: Mapping[str, Usage]) -> None:
     """Add to episodes' use. It needs no lease: tokens are spent even by an attempt that is thrown away."""
     if usages:
-        sums = {name: getattr(EpisodeRow, name) + bindparam(f"more_{name}") for name in _COUNTS}
         rows = [
             {"episode": id} | {f"more_{name}": getattr(usage, name) for name in _COUNTS}
             for id, usage in usages.items()
         ]
-        session.connection().execute(
-            update(EpisodeRow).where(EpisodeRow.id == bindparam("episode")).values(sums), rows
-        )
+        session.connection().execute(_ADD, rows)
 
 
 def spent_by(session: Session, table: type[EpisodeRow] | type[JudgementRow], run_id: str) -> Usage:
