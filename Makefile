@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint format install recipes compose-trial test-lora
+.PHONY: demo test lint format install recipes compose-trial test-lora bench
 
 demo: $(VENV)/.installed
 	@$(BIN)/clawlive demo
@@ -30,6 +30,15 @@ recipes: $(VENV)/.installed-dev
 # Brings docker-compose.yml up on the test engine. It needs root, and docker-compose or micromamba.
 compose-trial: $(VENV)/.installed
 	$(BIN)/python tools/compose_trial.py
+
+# Speed, beside Inspect AI's. For one measure, or JSON: make bench ARGS="start --json"
+bench: $(VENV)/.installed-dev $(VENV)-inspect/.installed
+	@$(BIN)/python -m benchmarks.speed --inspect $(VENV)-inspect/bin/inspect $(ARGS)
+
+$(VENV)-inspect/.installed: benchmarks/speed/requirements.txt
+	@$(PYTHON) -m venv $(VENV)-inspect
+	@$(VENV)-inspect/bin/python -m pip install --quiet --disable-pip-version-check --requirement $< >&2
+	@touch $@
 
 # Too large for CI: it installs torch and downloads a model. transformers refuses the pinned tokenizers.
 TORCH ?= torch==2.13.0

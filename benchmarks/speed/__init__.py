@@ -1,0 +1,1 @@
+"""clawlive's speed beside Inspect AI's. docs/speed.md gives the method."""
