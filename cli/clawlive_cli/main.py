@@ -56,4 +56,6 @@ def main() -> None:
     # A terminal that cannot show a character gets its escape, and no traceback.
     for stream in (sys.stdout, sys.stderr):
         getattr(stream, "reconfigure", dict)(errors="backslashreplace")
-    sys.exit(invoke(sys.argv[1:]))
+    status = invoke(sys.argv[1:])
+    gc.freeze()  # Or Python would search all that was imported for cycles as it exits, several times.
+    sys.exit(status)
