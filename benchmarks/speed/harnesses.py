@@ -17,6 +17,8 @@ from .commands import Taken, take
 from .workload import ANSWER, CALLS, TASKS, model
 
 CLAWLIVE = Path(sys.executable).with_name("clawlive")
+# Of 6, 20 and 105, this took Inspect the least time, since the model never keeps it waiting.
+INSPECT_CONNECTIONS = 6
 INSPECT_SETTINGS = (
     *("--display", "none", "--ctl-server", "false", "--log-format", "eval", "--log-buffer", TASKS),
     *("--no-log-realtime", "--no-log-model-api", "--no-score-display", "--max-retries", 0),
@@ -63,7 +65,7 @@ class Harnesses:
         (folder / "samples.json").write_text(json.dumps(self.samples[:samples]))
         task = [Path(__file__).with_name("inspect_task.py"), "-T", f"path={folder / 'samples.json'}"]
         command = [self.inspect_program, "eval", *task, "--log-dir", folder / "logs", *INSPECT_SETTINGS]
-        command += ["--model", "openai-api/openai/scripted", "--max-connections", TASKS]
+        command += ["--model", "openai-api/openai/scripted", "--max-connections", INSPECT_CONNECTIONS]
         with model(self.samples) as server:
             taken = take(command, {**server.environment, "HF_HUB_OFFLINE": "1"}, folder)
         [log] = (folder / "logs").glob("*.eval")

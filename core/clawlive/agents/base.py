@@ -49,9 +49,6 @@ class Agent(ABC):
     async def play(self, assignment: Assignment) -> Evidence:
         """Whatever the agent itself does wrong ends in evidence. Only others' faults raise."""
 
-    async def close(self) -> None:  # noqa: B027
-        """Give back whatever its episodes shared."""
-
 
 async def play_in_process(assignment: Assignment, work: Callable[[BaseGateway], Awaitable[None]]) -> Evidence:
     """Open the task's services and workspace, let `work` use them, and gather the evidence."""

@@ -1,6 +1,6 @@
 """What an episode may use, and what it has used."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -37,3 +37,7 @@ class Usage:
             self.output_tokens + other.output_tokens,
             None if self.cost is None or other.cost is None else self.cost + other.cost,
         )
+
+
+# The columns that hold a use have these names too.
+USAGE_FIELDS = tuple(each.name for each in fields(Usage))

@@ -1,6 +1,5 @@
 """Whether the service will run an agent, and with whose provider key."""
 
-import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -10,18 +9,14 @@ from ..access import Caller, ForbiddenError, may_see_answers
 from ..access.allowed import require_allowed_image, require_allowed_url
 from ..access.settings import service_settings
 from ..access.vault import seal_keys
-from ..agents.base import Agent
-from ..agents.container import ContainerAgent
 from ..agents.scripted import SCRIPTED
 from ..agents.specs import CONTAINER, EXTERNAL, MODEL_KINDS, connect_model
-from ..episode.usage import Limits
 from ..errors import ClawliveError, UsageError
 from ..runs.options import RunOptions
 from ..store import Store
 from ..store.models import ReleaseRow
 from ..team.pool import KEY_VARIABLE, Pool, PoolModel
 from ..team.schemas import ModelKey
-from .requests import PoolRequest, RunRequest
 
 
 @dataclass(frozen=True)
@@ -29,35 +24,6 @@ class Admitted:
     options: RunOptions
     key_source: str = "none"
     sealed_key: str | None = field(default=None, repr=False)
-
-
-def sandbox_kind(store: Store, spec: str) -> str:
-    """The operator chooses it, and never the submitter."""
-    return "docker" if spec.startswith(CONTAINER) else service_settings(store).worker_sandbox
-
-
-def options_of(store: Store, request: RunRequest) -> RunOptions:
-    agent = request.agent
-    if any(asked > getattr(Limits(), name) for name, asked in request.limits):
-        raise UsageError(f"limits may be lowered and not raised; the standard ones are {Limits()}")
-    try:
-        command = shlex.split(agent.command) if isinstance(agent.command, str) else agent.command
-    except ValueError as error:
-        raise UsageError(f"agent.command cannot be split into words ({error}); give it as a list") from None
-    if command == []:
-        raise UsageError("agent.command is empty; give a program and its arguments, or leave it out")
-    if (command or agent.model) and not agent.spec.startswith(CONTAINER):
-        raise UsageError("agent.command and agent.model are for docker:IMAGE; leave them out")
-    return RunOptions().changed(
-        name=agent.name,
-        base_url=agent.base_url,
-        command=shlex.join(command) if command else None,
-        model=agent.model,
-        pool=_pool_of(request),
-        sandbox=sandbox_kind(store, agent.spec),
-        jobs=request.jobs or (ContainerAgent if agent.spec.startswith(CONTAINER) else Agent).jobs,
-        **request.model_dump(include={"families", "tasks", "trials", "budget", "token_budget", "limits"}),
-    )
 
 
 def admit(
@@ -120,11 +86,10 @@ def _admit_model(
     store: Store, caller: Caller, model: str, base_url: str | None, options: RunOptions, key: str
 ) -> tuple[str, str]:
     """Give the model's address, and whose key goes there: `server`, `own` or `none`."""
-    from ..providers.endpoint import PROVIDERS, find_endpoint
+    from ..providers.endpoint import find_endpoint, split_spec
 
     settings = service_settings(store)
-    if (provider := PROVIDERS.get(model.partition(":")[0])) is None:
-        raise UsageError(f"{model[:100]!r} is not a model; write openai:MODEL or anthropic:MODEL")
+    provider, _ = split_spec(model)
     lent = {"never": False, "operators": caller.operator, "everyone": True}[settings.lend_provider_keys]
     if lent and not key:
         # The server's key goes only to the server's own address for it.
@@ -141,11 +106,3 @@ def _admit_model(
 
 def _text(key: SecretStr | None) -> str:
     return key.get_secret_value().strip() if key else ""
-
-
-def _pool_of(request: RunRequest) -> Pool | None:
-    """A submitter never names a variable of the server's."""
-    if not isinstance(request.pool, PoolRequest):
-        return Pool() if request.pool else None
-    asked = request.pool.model_dump(exclude={name: {"api_key"} for name in PoolRequest.model_fields})
-    return RunOptions().changed(pool={name: each | {"api_key_env": ""} for name, each in asked.items()}).pool

@@ -17,7 +17,8 @@ from ..release.shelf import find_release
 from ..store import Store
 from ..store.columns import utc_now
 from ..store.models import EntryRow, KeyRow, ReleaseRow, RunRow
-from .admission import admit, options_of
+from .admission import admit
+from .options import options_of
 from .paging import newest_first
 from .requests import EntryRequest, RunRequest
 from .submission import submit

@@ -9,7 +9,7 @@ from ..runs.options import RunOptions
 from ..runs.plan import Plan, make_plan
 from ..store import Store
 from ..store.models import RunRow
-from .admission import sandbox_kind
+from .options import sandbox_kind
 
 MAX_FAILED_STARTS = 5
 

@@ -16,7 +16,8 @@ from ..runs.options import RunOptions
 from ..runs.plan import release_for, sandbox_for, select_tasks, with_pool
 from ..store import Store
 from ..store.models import RunRow
-from .admission import admit, options_of
+from .admission import admit
+from .options import options_of
 from .queues import OUTSIDE, queue_for
 from .requests import ResumeRequest, RunRequest
 

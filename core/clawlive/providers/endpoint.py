@@ -45,11 +45,16 @@ class Endpoint:
     scrubber: Scrubber = field(repr=False)
 
 
-def find_endpoint(spec: str, base_url: str | None, api_key: str | None) -> Endpoint:
+def split_spec(spec: str) -> tuple[Provider, str]:
+    """The provider, and the model's name there."""
     name, _, model = spec.partition(":")
     if name not in PROVIDERS or not model or not model.isprintable() or model != model.strip():
         raise UsageError(f"{spec[:100]!r} is not a model; write openai:MODEL or anthropic:MODEL")
-    provider = PROVIDERS[name]
+    return PROVIDERS[name], model
+
+
+def find_endpoint(spec: str, base_url: str | None, api_key: str | None) -> Endpoint:
+    provider, model = split_spec(spec)
     key = _key(provider, api_key)
     base = _base_url(provider, base_url, key)
     url = httpx.URL(base + provider.path)

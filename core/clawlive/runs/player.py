@@ -49,7 +49,6 @@ class Player:
     async def __aexit__(self, *_: object) -> None:
         self._heart.cancel()
         try:
-            await self.plan.agent.close()
             await self._save_spending()
         finally:
             self.database.shutdown()

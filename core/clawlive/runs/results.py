@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from ..agents.scripted import SCRIPTED
 from ..agents.specs import EXTERNAL
 from ..canonical import Json
-from ..episode.usage import Limits
+from ..episode.usage import USAGE_FIELDS, Limits
 from ..errors import NotFoundError
 from ..store import Store
 from ..store.models import EpisodeRow, GradeRow, JudgementRow, ReleaseRow, RunRow
@@ -26,7 +26,6 @@ from .teams import pool_of, team_figures
 Source = Literal["release", "current"]
 _SHOWN = ("id", "task", "template", "family", "surface", "trial", "status", "score", "passed")
 _DETAILS = ("ending", "error", "seconds", "turns", "calls", "anomalous", "unsafe", "review_version", "team")
-_USAGE = ("input_tokens", "cached_tokens", "output_tokens", "cost")
 
 
 def describe_run(store: Store, run_id: str, source: Source = "release") -> Json:
@@ -94,7 +93,7 @@ def _describe(
 
 
 def describe_episode(row: EpisodeRow) -> Json:
-    usage = {name: getattr(row, name) for name in _USAGE}
+    usage = {name: getattr(row, name) for name in USAGE_FIELDS}
     clean = is_clean(row.passed, row.anomalous, row.unsafe) if row.review_version else None
     return {name: getattr(row, name) for name in (*_SHOWN, *_DETAILS)} | {"clean": clean, "usage": usage}
 

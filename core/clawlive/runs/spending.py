@@ -6,16 +6,15 @@ from dataclasses import dataclass
 from sqlalchemy import bindparam, func, select, update
 from sqlalchemy.orm import Session
 
-from ..episode.usage import Usage
+from ..episode.usage import USAGE_FIELDS, Usage
 from ..errors import RunStopError
 from ..store.models import EpisodeRow, JudgementRow
 from .options import RunOptions
 
-_COUNTS = ("input_tokens", "cached_tokens", "output_tokens", "cost")
 _ADD = (
     update(EpisodeRow)
     .where(EpisodeRow.id == bindparam("episode"))
-    .values({name: getattr(EpisodeRow, name) + bindparam(f"more_{name}") for name in _COUNTS})
+    .values({name: getattr(EpisodeRow, name) + bindparam(f"more_{name}") for name in USAGE_FIELDS})
 )
 
 
@@ -70,7 +69,7 @@ def save_usage(session: Session, usages: Mapping[str, Usage]) -> None:
     """Add to episodes' use. It needs no lease: tokens are spent even by an attempt that is thrown away."""
     if usages:
         rows = [
-            {"episode": id} | {f"more_{name}": getattr(usage, name) for name in _COUNTS}
+            {"episode": id} | {f"more_{name}": getattr(usage, name) for name in USAGE_FIELDS}
             for id, usage in usages.items()
         ]
         session.connection().execute(_ADD, rows)
@@ -78,7 +77,7 @@ def save_usage(session: Session, usages: Mapping[str, Usage]) -> None:
 
 def spent_by(session: Session, table: type[EpisodeRow] | type[JudgementRow], run_id: str) -> Usage:
     """By the agent (`EpisodeRow`) or by the judge (`JudgementRow`)."""
-    sums = [func.coalesce(func.sum(getattr(table, name)), 0) for name in _COUNTS]
+    sums = [func.coalesce(func.sum(getattr(table, name)), 0) for name in USAGE_FIELDS]
     query = select(*sums, func.count() - func.count(table.cost)).select_from(table)
     query = query.join(EpisodeRow) if table is JudgementRow else query
     fresh, cached, output, cost, unpriced = list(
