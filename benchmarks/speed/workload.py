@@ -4,6 +4,8 @@ import time
 from collections import deque
 from itertools import cycle, islice
 
+from jsonschema import Draft7Validator
+
 from clawlive.canonical import Json
 from clawlive.episode.tools import ToolResult
 from clawlive.errors import ClawliveError
@@ -19,12 +21,10 @@ ANSWER = "Done."
 
 def service_release(source: Release) -> Contents:
     """The source's service tasks, copied under new ids until there are 105, so that no two share a file."""
-    # The model knows a task by its prompt alone.
-    by_prompt = {
-        source.task(entry.id).prompts[0]: entry
-        for entry in source.manifest.tasks
-        if entry.surface == "services"
-    }
+    by_prompt = {}  # The model knows a task by its one prompt.
+    for entry in source.manifest.tasks:
+        if entry.surface == "services" and len(prompts := source.task(entry.id).prompts) == 1:
+            by_prompt[prompts[0]] = entry
     entries = list(by_prompt.values())
     if not entries:
         raise ClawliveError(f"release {source.name} has no task on services alone; name another")
@@ -40,11 +40,13 @@ def service_release(source: Release) -> Contents:
 def sample(release: Release, id: str) -> Json:
     """Ten calls, spread evenly over the task's reference solution, with the text that each gives back."""
     task = release.task(id)
-    # Our tools read a null as an argument left out, and Inspect's refuse it.
-    reference = [
+    # Our tools forgive a null for an argument left out, and the like. Inspect's keep to the schema.
+    schemas = {tool["name"]: Draft7Validator(tool["parameters"]) for tool in task.tools}
+    given = [
         Call(tool=each["tool"], arguments={k: v for k, v in each["arguments"].items() if v is not None})
         for each in release.solutions(id)["reference"]
     ]
+    reference = [each for each in given if schemas[each["tool"]].is_valid(each["arguments"])]
 
     def replay(calls: list[Call]) -> list[Json]:
         session = release.code.services.entry.Session(task.fixture["setup"], task.fixture["state"])
