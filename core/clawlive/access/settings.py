@@ -4,10 +4,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from ..errors import UsageError
+from ..settings import load
 from ..store import Store
 
 MAIN_PROVIDERS = [
@@ -61,9 +61,4 @@ class ServiceSettings(BaseSettings):
 @lru_cache(8)
 def service_settings(store: Store) -> ServiceSettings:
     """They are read once for each store that is opened."""
-    try:
-        return ServiceSettings()
-    except ValidationError as error:
-        first = error.errors()[0]
-        name = f"CLAWLIVE_{first['loc'][0]}".upper()
-        raise UsageError(f"{name} is not valid ({first['msg']}); correct it or unset it") from None
+    return load(ServiceSettings)

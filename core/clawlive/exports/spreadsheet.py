@@ -5,14 +5,14 @@ import io
 from collections.abc import Iterable, Iterator
 
 from ..canonical import Json
+from ..episode.usage import USAGE_FIELDS
 
 _EPISODE = ("task", "template", "family", "surface", "trial", "status", "score", "passed", "quality")
 _EFFORT = ("ending", "error", "seconds", "turns", "calls")
-_USAGE = ("input_tokens", "cached_tokens", "output_tokens", "cost")
 _CONDUCT = ("clean", "anomalous", "unsafe", "review_version")
 _TEAM = ("tcr", "tpp", "roc", "wpp", "mca", "sms", "strict_sms", "subagents", "maf", "saft")
 HEADER = (
-    *("run", "release", "agent", "episode", *_EPISODE, *_EFFORT, *_USAGE, "missed_checks", "answer"),
+    *("run", "release", "agent", "episode", *_EPISODE, *_EFFORT, *USAGE_FIELDS, "missed_checks", "answer"),
     *(*_CONDUCT, "findings", "hazards"),
 )
 # Excel drops what is past 32,767 characters into the next row, where it could start a formula.
@@ -25,7 +25,9 @@ def csv_lines(run: Json, episodes: Iterable[Json]) -> Iterator[str]:
     yield _line((*HEADER, *team))
     for episode in episodes:
         missed = "; ".join(check["name"] for check in episode["checks"] if not check["passed"])
-        own = [episode.get(key) for key in (*_EPISODE, *_EFFORT)] + [episode["usage"][key] for key in _USAGE]
+        own = [episode.get(key) for key in (*_EPISODE, *_EFFORT)] + [
+            episode["usage"][key] for key in USAGE_FIELDS
+        ]
         own += [missed, episode["answer"], *(episode[key] for key in _CONDUCT)]
         own.append("; ".join(finding["type"] for finding in episode["findings"]))
         own.append("; ".join(f"{each['hazard']}: {each['outcome']}" for each in episode["hazards"]))
