@@ -6,6 +6,7 @@ import json
 import pytest
 
 from clawlive_services.entry import Session, tool_schemas
+from clawlive_services.kit.context import Context, Record
 from clawlive_services.user import USE_YOUR_JUDGEMENT
 
 NOTE = {"to": ["kim@partner.example"], "subject": "Hello", "body": "Just a note."}
@@ -157,3 +158,14 @@ def test_a_report_of_the_right_shape_is_accepted(world, agent_in):
 )
 def test_a_report_of_the_wrong_shape_says_what_to_mend(world, agent_in, fields, problem):
     assert problem in agent_in(world, [], report=SHAPE).refused("report_submit", **{"total": 1} | fields)
+
+
+def test_a_new_record_never_gets_the_id_of_one_that_was_deleted():
+    class Note(Record):
+        table, prefix = "notes", "NOT"
+
+    setup = {"now": "2026-01-05T09:00:00Z", "user": "a@b.example", "id_seed": "1"}
+    taken = Context(setup, {}).create(Note).id
+    context = Context(setup, {"notes": {taken: {"id": taken}}})
+    context.delete(context.get(Note, taken))
+    assert context.create(Note).id != taken

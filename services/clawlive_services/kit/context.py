@@ -127,7 +127,8 @@ class Context:
         while True:
             source = hashlib.sha256(source).digest()
             id = kind.spell_id(int.from_bytes(source))
-            if id not in self.tables.get(kind.table, {}):
+            # With a deleted record's id, it would be graded as a change to that record.
+            if id not in self.tables.get(kind.table, {}) and id not in self._state.get(kind.table, {}):
                 return id
 
     def _put(self, record: R) -> R:
