@@ -5,6 +5,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 
@@ -28,6 +29,8 @@ def execute(store: Store, run_id: str, plan: Plan, on_progress: OnProgress = lam
     """Ctrl-C or SIGTERM cancels what is unfinished, and `resume` takes it up again."""
 
     async def until_signalled() -> None:
+        # A workspace command holds a thread for as long as it runs.
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(plan.jobs + 8))
         if threading.current_thread() is threading.main_thread() and (task := asyncio.current_task()):
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
         await play_run(store, run_id, plan, on_progress)
