@@ -16,7 +16,7 @@ def test_the_library_is_broad():
     assert sum(len(task.services) >= 3 for task in tasks) >= 20
     assert surfaces["both"] >= 8
     kinds = [{type(check).__name__ for check in task.checks if not check.guard} for task in tasks]
-    assert sum(bool(each & {"Command", "File"}) for each in kinds) >= 18
+    assert sum("Command" in each for each in kinds) >= 18
     assert sum(bool(each - {"Answer", "Called"}) for each in kinds) >= 0.8 * len(entries)
 
 

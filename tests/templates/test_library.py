@@ -1,4 +1,4 @@
-"""The default release, built from the whole library. Building it runs every proof on every task."""
+"""A release with one task of every template. Building it runs every proof on each."""
 
 import json
 import re
@@ -10,12 +10,14 @@ import pytest
 
 from clawlive.episode.usage import Limits
 from clawlive.proofs.library import find_templates
-from clawlive.release.quotas import FLOOR, default_size
+from clawlive.release.quotas import FLOOR, apportion
+from clawlive.release.recipe import make_recipe
+from clawlive.signals import published_demand
 from tests.support.installation import Installation
 from tests.support.model_server import ModelServer, call, say
 from tests.support.needs import need
 
-BUILD = "release", "build", "--seed", 1, "--name", "default"
+BUILD = "release", "build", "--seed", 2, "--name", "all", "--per-template", 1, "--size", len(find_templates())
 ODD = [
     None,
     " ",
@@ -45,12 +47,21 @@ def library(tmp_path_factory):
     return installation
 
 
-def test_it_has_the_default_size_and_serves_every_family_that_has_a_template(library):
-    shown, templates = library.json("release", "show"), find_templates()
-    assert len(shown["tasks"]) == default_size(len(templates))
-    assert set(shown["quotas"]) == {entry.family for entry in templates}
-    assert set(shown["quotas"]) | set(shown["unserved"]) == set(shown["demand"]["families"])
-    assert min(shown["quotas"].values()) >= FLOOR
+def test_it_has_a_task_of_every_template(library):
+    used = sorted(task["template"] for task in library.json("release", "show")["tasks"])
+    assert used == sorted(entry.name for entry in find_templates())
+
+
+def test_the_library_can_fill_the_default_releases_quotas():
+    recipe = make_recipe(published_demand(), find_templates())
+    assert recipe.quotas == apportion(recipe.weights, dict.fromkeys(recipe.weights, 105), 105)
+    assert min(recipe.quotas.values()) >= FLOOR
+
+
+def test_a_third_of_the_tasks_are_long(library):
+    release = library.release()
+    long = [id for id in release.entries if len(release.solutions(id)["reference"]) >= 30]
+    assert 3 * len(long) >= len(release.entries)
 
 
 def test_a_model_that_makes_one_call_a_turn_has_turns_to_spare(library):
@@ -70,15 +81,6 @@ def test_no_workspace_holds_what_grades_it(library):
         assert not any(re.search(r"(^|/)(\.git/logs|ORIG_HEAD)", path) for path in task.fixture["files"])
         assert not any("clawlive" in text for text in held), task.id
     assert unseen
-
-
-def test_the_templates_that_it_leaves_out_pass_their_proofs_too(library):
-    used = {task["template"] for task in library.json("release", "show")["tasks"]}
-    names = [entry.name for entry in find_templates() if entry.name not in used] or ["leave-backlog"]
-    checked = library.run("templates", "check", *names, "--seeds", 1, "--json").json
-    assert [(each["name"], each["failures"]) for each in checked["templates"]] == [
-        (name, []) for name in names
-    ]
 
 
 def test_oracle_passes_every_task_and_idle_scores_nothing(library):
