@@ -121,10 +121,15 @@ def _as_a_word(name: str) -> str:
     before, after = r"(?<![^\W_])", r"(?![^\W_])"
     if "@" in name[1:]:  # ann@a.example is not in jo.ann@a.example.net
         before, after = rf"{before}(?<![^\W_][._+'-])", rf"{after}(?![.-][^\W_])"
-    if name[0].isdigit():  # 500 is not in 1,500
-        before += r"(?<!\d[.,])"
+    if name[0].isdigit():  # 2.3 is not in v1.2.3
+        before += r"(?<!\d\.)"
     if name[-1].isdigit():  # v1.2 is not in v1.2.3
-        after += r"(?!\.\d|,\d{3}\b)"
+        after += r"(?!\.\d)"
+    # 500 is not in 1,500 or 500,000. Beside any other name a comma parts columns, as in INV-12345,250.
+    if re.match(r"\d{1,3}(?!\d)", name):
+        before += r"(?<!\d,)"
+    if re.search(r"(?<![\w.])(?<!\w[-/])\d{1,3}$", name):
+        after += r"(?!,\d{3}\b)"
     return before + re.escape(name) + after
 
 
