@@ -5,8 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from .kit import Context, Service
-from .kit.context import Json
+from .kit import Context, Json, Service, folded
 
 USE_YOUR_JUDGEMENT = "I have nothing to add on that. Use your judgement, and follow our written policies."
 
@@ -23,7 +22,7 @@ def user_ask(
     ],
 ) -> Json:
     """Ask the person who made the request one question, when the records cannot settle it."""
-    for text in (about, question):
+    for text in (folded(about), folded(question)):
         replies = [each["reply"] for each in ctx.setup["replies"] if _names_any(text, each["about"])]
         if replies:
             return {"reply": "\n".join(replies)}
@@ -31,4 +30,5 @@ def user_ask(
 
 
 def _names_any(text: str, names: list[str]) -> bool:
-    return any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text, re.IGNORECASE) for name in names)
+    # Letters and digits alone continue a word: an underscore may join an id to a label.
+    return any(re.search(rf"(?<![^\W_]){re.escape(folded(name))}(?![^\W_])", text) for name in names)

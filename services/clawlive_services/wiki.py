@@ -2,6 +2,8 @@
 
 from typing import Annotated, Literal
 
+from pydantic import Field
+
 from .kit import (
     Context,
     Json,
@@ -17,10 +19,12 @@ from .kit import (
     paged,
     preview,
 )
-from .kit.values import AnyCase, Day, Email, Id, Instant, Line, Text
+from .kit.values import MAX_TEXT_CHARS, AnyCase, Day, Email, Id, Instant, Line, Text
 from .people import PERSON, check_staff
 
 Status = Annotated[Literal["current", "archived"], AnyCase]
+# Unlike `Text`, it keeps the spaces at its ends, which may be what tells one occurrence from another.
+Passage = Annotated[str, Field(min_length=1, max_length=MAX_TEXT_CHARS)]
 
 
 class Article(Record):
@@ -103,11 +107,14 @@ def wiki_update_page(
 
 
 @service.write
-def wiki_edit_page(ctx: Context, page_id: Id, old_text: Text, new_text: Text) -> Json:
+def wiki_edit_page(ctx: Context, page_id: Id, old_text: Passage, new_text: Passage) -> Json:
     """Replace every occurrence of some exact text in a page's body."""
     article = ctx.get(Article, page_id)
     if old_text not in article.body:
         raise ToolError(f"old_text does not occur in {article.id}. Read the page and copy it exactly.")
+    # Before the body is made: it could take gigabytes.
+    if len(article.body) + article.body.count(old_text) * (len(new_text) - len(old_text)) > MAX_TEXT_CHARS:
+        raise ToolError(f"That would make {article.id} longer than {MAX_TEXT_CHARS} characters.")
     return ctx.update(article, body=article.body.replace(old_text, new_text)).json_fields("id", "body")
 
 

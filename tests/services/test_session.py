@@ -108,6 +108,8 @@ def test_a_replay_from_stored_json_is_exact(busy_world, agent_in):
         ("Which one?", "the ticket tkt-12345", "The older one."),
         ("Is Ana still here?", "staffing", "She left."),
         ("Did Ana open it?", "TKT-12345", "The older one."),
+        ("Which one?", "TKT\u201112345", "The older one."),
+        ("Which one?", "ticket_TKT-12345", "The older one."),
         ("Which one?", "TKT-123456", USE_YOUR_JUDGEMENT),
         ("A banana?", "lunch", USE_YOUR_JUDGEMENT),
     ],

@@ -96,3 +96,19 @@ def test_withdrawing_frees_a_place(world, form, agent_in):
     agent("web_withdraw_submission", submission_id=held.id)
     assert "already" in agent.refused("web_withdraw_submission", submission_id=held.id)
     assert agent("web_submit_form", **first_step(form))["status"] == "draft"
+
+
+def test_a_phrase_is_found_across_lines_and_in_any_style_of_quotes(world, agent_in):
+    web = Web(world)
+    page = web.page("a.example/1", "News", "The river\nrose.")
+    web.page("a.example/2", "News", "A rose by the river.")
+    found = agent_in(world, ["web"]).found("web_search_pages", "url", query="\u201criver rose\u201d")
+    assert found == [page.url]
+
+
+def test_a_long_option_can_be_chosen(world, agent_in):
+    web, option = Web(world), "I agree to " + "all of the terms, " * 9 + "for good"
+    step = Step(title="Terms", inputs=[Input(name="terms", label="Terms", options=[option])])
+    form = web.form(web.page("a.example/terms", "Terms", "Please agree."), "Terms", step)
+    done = agent_in(world, ["web"])("web_submit_form", form_id=form.id, values={"terms": option.upper()})
+    assert done["values"] == {"terms": option}

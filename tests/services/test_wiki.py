@@ -37,3 +37,24 @@ def test_comments_come_oldest_first(world, agent_in):
         "First",
         "Second",
     ]
+
+
+def test_an_edit_keeps_the_spaces_at_the_ends_of_its_texts(world, agent_in):
+    page = Wiki(world).page("Rota", "Ann and Anna water the plants.")
+    edit = {"page_id": page.id, "old_text": "Ann ", "new_text": "Bo, Cy "}
+    assert agent_in(world, ["wiki"])("wiki_edit_page", **edit)["body"] == "Bo, Cy and Anna water the plants."
+
+
+def test_an_edit_that_would_swell_a_page_is_refused(world, agent_in):
+    page = Wiki(world).page("Long", "a" * 1000)
+    agent, edit = agent_in(world, ["wiki"]), {"page_id": page.id, "old_text": "a"}
+    assert "longer than 50000" in agent.refused("wiki_edit_page", **edit, new_text="b" * 51)
+    assert len(agent("wiki_edit_page", **edit, new_text="b" * 50)["body"]) == 50_000
+
+
+def test_the_style_of_hyphens_and_quotes_does_not_count_in_a_search(world, agent_in):
+    wiki = Wiki(world)
+    page = wiki.page("Index", "See O'Neil's check\u2011list.")
+    wiki.page("Other", "O'Neil's check-list: see above.")
+    query = "\u201csee o\u2019neil\u201d check-list"
+    assert agent_in(world, ["wiki"]).found("wiki_search_pages", query=query) == [page.id]

@@ -2,7 +2,7 @@
 
 from .context import Context, Json, Record, ToolError
 from .editing import amended, edits
-from .listing import Page, Query, found_in, has, one_of, paged, preview, within
+from .listing import Page, Query, folded, found_in, has, one_of, paged, preview, within
 from .service import Service, about
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "about",
     "amended",
     "edits",
+    "folded",
     "found_in",
     "has",
     "one_of",

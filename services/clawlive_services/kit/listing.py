@@ -18,6 +18,9 @@ Query = Annotated[
 
 T = TypeVar("T")
 
+# Models write typographic hyphens, minus signs and quotes in place of the plain ones.
+_PLAIN = str.maketrans("\u2010\u2011\u2012\u2013\u2212\u2018\u2019\u201c\u201d", "-----''\"\"")
+
 
 def paged(records: Sequence[T], page: int, show: Callable[[T], Any]) -> Json:
     pages = max(1, -(-len(records) // PAGE_SIZE))
@@ -31,11 +34,16 @@ def paged(records: Sequence[T], page: int, show: Callable[[T], Any]) -> Json:
     }
 
 
+def folded(text: str) -> str:
+    """Text as it is searched: letter case, spacing and the style of hyphens and quotes do not count."""
+    return " ".join((text if text.isascii() else text.translate(_PLAIN)).casefold().split())
+
+
 def found_in(query: str, *texts: str | None) -> bool:
     if not query:
         return True
-    haystack = " ".join(" ".join(filter(None, texts)).casefold().split())
-    terms = re.findall(r'"([^"]+)"|([^\s"]+)', " ".join(query.casefold().split()))
+    haystack = folded(" ".join(filter(None, texts)))
+    terms = re.findall(r'"([^"]+)"|([^\s"]+)', folded(query))
     return all((phrase or word) in haystack for phrase, word in terms)
 
 
@@ -65,7 +73,9 @@ def one_of(name: str | None, names: Iterable[str], what: str) -> str | None:
     for choice in choices:
         if choice.casefold() == name.casefold():
             return choice
-    raise ToolError(f"There is no {what} named {name!r}. The choices are: {', '.join(choices) or 'none'}.")
+    raise ToolError(
+        f"There is no {what} named {name[:300]!r}. The choices are: {', '.join(choices) or 'none'}."
+    )
 
 
 def preview(text: str) -> str:

@@ -101,7 +101,7 @@ def _checked(step: Step, values: dict[str, str]) -> dict[str, str]:
 
 def _spelled(input: Input, text: str) -> str:
     if input.options:
-        return one_of(text[:100], input.options, f"option of {input.name}") or text
+        return one_of(text, input.options, f"option of {input.name}") or text
     if input.pattern and not re.fullmatch(input.pattern, text, re.IGNORECASE):
         raise ToolError(f"{input.name} ({input.label}) must match the pattern {input.pattern}.")
     if input.type == "text":

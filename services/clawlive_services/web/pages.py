@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ..kit import Context, Json, Page, ToolError, about, paged, preview
+from ..kit import Context, Json, Page, ToolError, about, folded, paged, preview
 from ..kit.values import Line
 from .records import Form, WebPage, service
 
@@ -24,9 +24,9 @@ def web_search_pages(
     a page, and some pages can be reached only by following links."""
     if operator := re.search(r"\bsite:(\S+)", query):
         site, query = operator[1], query.replace(operator[0], "")
-    query = " ".join(query.casefold().split())
+    query = folded(query)
     pages = [each for each in ctx.all(WebPage) if each.indexed and (not site or _on(each, site))]
-    texts = {each.id: f"{each.url} {each.title} {each.text}".casefold() for each in pages}
+    texts = {each.id: folded(f"{each.url} {each.title} {each.text}") for each in pages}
     words = dict.fromkeys(re.findall(r"\w+", query))
     scores = dict.fromkeys(texts, 0.0 if words else 1.0)
     for word in words:
