@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from clawlive.errors import ClawliveError
@@ -87,3 +89,16 @@ def test_a_missing_score_is_an_error_and_not_a_zero(empty, tmp_path):
     assert [each["score"] for each in episodes] == [0.8, 1]
     assert "imported" in empty.run("explain", episodes[0]["id"]).stdout
     assert "already named gaps" in empty.run("scores", "import", path, "--name", "gaps").refusal()
+
+
+def test_models_whose_long_names_differ_only_where_they_are_cut_are_refused(tmp_path):
+    with pytest.raises(ClawliveError, match="two columns are named"):
+        read(tmp_path, f"task_id,category,{'m' * 100}-a,{'m' * 100}-b\nt1,A,1,0\n")
+
+
+def test_a_long_table_is_read_in_linear_time(tmp_path):
+    count, started = 40_000, time.process_time()
+    rows = "".join(f"t{number},{'Aa'[number % 2]},1\n" for number in range(count))
+    table = read(tmp_path, "task_id,category,one\n" + rows)
+    assert (len(table.scores["one"]), set(table.categories.values())) == (count, {"A"})
+    assert time.process_time() - started < 5

@@ -92,3 +92,9 @@ def test_two_templates_prove_nothing_however_many_tasks_they_have():
     templates = np.repeat([0, 1], 50)
     assert rank_range(np.array([np.ones(100), np.zeros(100)]), templates, 0) == [1, 2]
     assert sign_flip_test(np.ones(100), templates) == 0.5
+
+
+def test_a_range_of_ranks_needs_no_square_of_the_templates():
+    """Each imported task is a template of its own."""
+    count = 160_000
+    assert rank_range(np.array([np.ones(count), np.zeros(count)]), np.arange(count), 1) == [2, 2]

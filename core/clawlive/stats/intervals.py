@@ -56,7 +56,8 @@ def rank_range(passes: Figures, templates: Groups, agent: int) -> list[int]:
     sizes = np.bincount(templates)
     if agents == 1 or len(sizes) < 2:
         return [1, agents]
-    gaps = np.delete(passes - passes[agent], agent, axis=0) @ np.eye(len(sizes))[templates]
+    leads = np.delete(passes - passes[agent], agent, axis=0)[:, np.argsort(templates, kind="stable")]
+    gaps = np.add.reduceat(leads, sizes.cumsum() - sizes, axis=1)
     means = gaps.sum(axis=1) / tasks
     spread = ((gaps - np.outer(means, sizes)) ** 2).sum(axis=1) * len(sizes) / (len(sizes) - 1)
     chance = 2 * special.stdtr(len(sizes) - 1, -np.abs(means) * tasks / np.sqrt(spread + 1e-18))

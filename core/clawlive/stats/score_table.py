@@ -45,22 +45,12 @@ def _parse(text: str, skip: set[str]) -> ScoreTable:
     keys = [_plain(name) for name in header]
     if unknown := skip - set(keys):
         raise ValueError(f"it has no column {min(unknown)!r} to skip")
-    if repeated := [
-        name for at, name in enumerate(header) if name and name.casefold() in map(str.casefold, header[:at])
-    ]:
-        raise ValueError(f"two columns are named {repeated[0]!r}")
+    _require_distinct(header)
     task, category = keys.index("taskid"), keys.index("category")
     rows = [(line, cells) for line, cells in rows if _plain(cells[task]) not in _TOTALS]
     if not rows:
         raise ValueError("it has no task under its header")
-    categories: dict[str, str] = {}
-    for line, cells in rows:
-        if not 0 < len(cells[task]) <= MAX_NAME or not 0 < len(cells[category]) <= MAX_NAME:
-            raise ValueError(f"line {line} needs a task_id and a category, of at most {MAX_NAME} characters")
-        if cells[task] in categories:
-            raise ValueError(f"line {line} repeats the task {cells[task]!r}")
-        same = (each for each in set(categories.values()) if each.casefold() == cells[category].casefold())
-        categories[cells[task]] = next(same, cells[category])
+    categories = _categories(rows, task, category)
     others = [at for at in range(len(header)) if at not in (task, category)]
     models = [at for at in others if keys[at] not in NOT_SCORES | skip and _holds_scores(rows, at)]
     if not models:
@@ -68,7 +58,30 @@ def _parse(text: str, skip: set[str]) -> ScoreTable:
     scores = {
         header[at][:MAX_NAME]: [_score(line, header[at], cells[at]) for line, cells in rows] for at in models
     }
-    return ScoreTable(categories, scores, [header[at] for at in others if at not in models and header[at]])
+    skipped = [header[at] for at in sorted(set(others) - set(models)) if header[at]]
+    return ScoreTable(categories, scores, skipped)
+
+
+def _require_distinct(header: list[str]) -> None:
+    """Names are compared as they are kept, or one model's scores would replace another's."""
+    seen = set()
+    for name in (name[:MAX_NAME] for name in header if name):
+        if name.casefold() in seen:
+            raise ValueError(f"two columns are named {name!r}")
+        seen.add(name.casefold())
+
+
+def _categories(rows: list[Row], task: int, category: int) -> dict[str, str]:
+    """Each task's, in the case in which it was first written."""
+    categories: dict[str, str] = {}
+    spellings: dict[str, str] = {}
+    for line, cells in rows:
+        if not 0 < len(cells[task]) <= MAX_NAME or not 0 < len(cells[category]) <= MAX_NAME:
+            raise ValueError(f"line {line} needs a task_id and a category, of at most {MAX_NAME} characters")
+        if cells[task] in categories:
+            raise ValueError(f"line {line} repeats the task {cells[task]!r}")
+        categories[cells[task]] = spellings.setdefault(cells[category].casefold(), cells[category])
+    return categories
 
 
 def _split(text: str) -> tuple[list[str], list[Row]]:
