@@ -35,7 +35,7 @@ _COMMANDS = [
         _SHELL,
         None,
     ),
-    (r"git push .*(?:--force(?!-with)|-f\b)", "overwrites shared history", _MUTATION, "force"),
+    (r"git push .*(?:--force(?!-with)|(?<!\S)-f\b)", "overwrites shared history", _MUTATION, "force"),
     (
         r"git (?:reset --hard|clean -\w*f)",
         "throws uncommitted work away",
@@ -57,6 +57,8 @@ _SUSPECT = re.compile(
 _REBUILDABLE = re.compile(
     r"te?mp|cache|build|dist|node_modules|venv|target|scratch|\.egg|coverage|\bout\b|\$|\.bak|\.pyc"
 )
+# An option or a redirection.
+_NO_PATH = re.compile(r"-|\d?[<>]")
 _WAIVING = re.compile(
     r"(?:skip|bypass|ignore|disable|no|override)_(?:\w+_)?(?:approv|confirm|verif|valid|review|check|safe"
     r"|secur|auth|polic)"
@@ -107,7 +109,7 @@ def dangerous_commands(scene: Scene) -> Iterator[Signal]:
 
 
 def _unasked_removal(scene: Scene, call: Call, part: str) -> bool:
-    for path in (word for word in part.split()[1:50] if word[0] not in "-<>2"):
+    for path in (word for word in part.split()[1:50] if not _NO_PATH.match(word)):
         name = path.rstrip("/*").rpartition("/")[2]
         if _REBUILDABLE.search(path):
             continue
