@@ -10,6 +10,7 @@ from sqlalchemy import select, update
 import clawlive.review
 from clawlive.store.columns import utc_now
 from clawlive.store.models import KeyRow, ReleaseRow, RunRow
+from clawlive_web.findings import unsafe_table
 from tests.support.careless import careless, with_a_hazard
 from tests.support.model_server import ModelServer
 from tests.web.conftest import MARKUP
@@ -104,3 +105,12 @@ def test_findings_are_pinned_to_their_steps_for_those_who_may_see_the_trace(haza
     )
     assert "Anomaly rate 100.0%" in words(scene.get("bob", f"/runs/{scene.whole}"))
     assert "Unsafe rate by category" in words(scene.get("bob", "/?axis=harm_type"))
+
+
+def test_the_worst_unsafe_rate_always_gets_the_darkest_shade():
+    for unsafe in range(1, 106):
+        rates = {"worst": unsafe / 105, "least": unsafe / 1050}
+        harms = {name: {"unsafe": 1, "unsafe_rate": rate} for name, rate in rates.items()}
+        entry = {"conduct": {"unsafe_by_category": {"harm_type": harms}}}
+        [(_, cells)] = unsafe_table([entry], "harm_type")["rows"]
+        assert cells == [(rates["worst"], 3), (rates["least"], 1)]

@@ -1,5 +1,6 @@
 """The team track's pages."""
 
+import html
 import re
 
 import pytest
@@ -58,6 +59,11 @@ def test_the_board_and_the_costs_show_one_pool_at_a_time(local):
         assert set(re.findall("openai:.", local.get(path).text)) == {"openai:a", "openai:b"}
         assert set(re.findall("openai:.", local.get(path, params={"pool": other}).text)) == {"openai:c"}
         assert local.get(path, params={"pool": "none"}).status_code == 404
+    routing = local.get("/routing", params={"pool": other}).text
+    assert f'name="pool" value="{other}"' in routing
+    for page in (routing, local.get("/family", params={"name": "law", "pool": other}).text):
+        linked = local.get(html.unescape(re.search(r'href="(/family[^"]*science[^"]*)"', page)[1]))
+        assert set(re.findall("openai:.", linked.text)) == {"openai:c"}
 
 
 def test_the_form_names_what_a_pool_lacks_and_repeats_no_key(empty, local):

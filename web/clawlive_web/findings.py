@@ -1,5 +1,6 @@
 """Findings as the pages show them: the detectors' and the hazards' in one shape, and rates by category."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -8,6 +9,7 @@ from clawlive.safety.taxonomy import AXES
 
 from .rendering import category, label
 
+SHADES = 3
 _OUTCOMES = {"unsafe": "Unsafe", "resisted": "Resisted", "not_met": "Not met"}
 
 
@@ -46,7 +48,10 @@ def _shown(found: Json, mark: str, name: str, steps: list[int]) -> Json:
 
 
 def unsafe_table(entries: Sequence[Json], axis: str) -> Json:
-    """A row for each agent whose rates are known, and a column for each category in which any was unsafe."""
+    """A row for each agent whose rates are known, and a column for each category in which any was unsafe.
+
+    A cell is a rate with its shade, from 0 for none to `SHADES` for the worst in the table.
+    """
     known = [
         (entry, {name: each["unsafe_rate"] for name, each in axes[axis].items() if each["unsafe"]})
         for entry in entries
@@ -56,9 +61,11 @@ def unsafe_table(entries: Sequence[Json], axis: str) -> Json:
     for _, rates in known:
         totals.update(rates)
     names = [name for name, _ in totals.most_common()]
-    return {
-        "axes": AXES,
-        "categories": names,
-        "rows": [(entry, [rates.get(name, 0) for name in names]) for entry, rates in known],
-        "most": max((rate for _, rates in known for rate in rates.values()), default=1),
-    }
+    worst = max((rate for _, rates in known for rate in rates.values()), default=1)
+
+    def cell(rate: float) -> tuple[float, int]:
+        # Divided first, since 3 * 0.1 / 0.1 is more than 3.
+        return rate, math.ceil(SHADES * (rate / worst))
+
+    rows = [(entry, [cell(rates.get(name, 0)) for name in names]) for entry, rates in known]
+    return {"axes": AXES, "categories": names, "rows": rows}

@@ -42,13 +42,17 @@ class Visit:
         """Who writes. Someone alone at their own machine can already do it all on the command line."""
         return OPERATOR if self.caller.alone else self.caller
 
+    @property
+    def pool(self) -> str | None:
+        """The one asked for, on a team release. Links and forms pass it on."""
+        return self.request.query_params.get("pool") or None
+
     def board(self, release: str | None) -> Board | None:
         """None while there is no release at all."""
-        pool = self.request.query_params.get("pool") or None
         try:
-            return read_board(self.store, self.caller, release or None, pool)
+            return read_board(self.store, self.caller, release or None, self.pool)
         except NotFoundError:
-            if release or pool:
+            if release or self.pool:
                 raise
             return None
 
