@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 from fastapi.testclient import TestClient
 
+from clawlive.access import ANONYMOUS
 from clawlive.refresh import log
+from clawlive.refresh.reading import read_refreshes
 from clawlive.refresh.schedule import refresh_if_due
 from clawlive.release.seeds import seed_hash
 from clawlive_api.app import create_app
@@ -160,6 +162,13 @@ def test_a_killed_refresh_does_not_keep_the_lock(packed, ranking):
         process.communicate()
     assert packed.json("refresh", *ranking)["outcome"] == "published"
     assert packed.json("refreshes")[1]["reason"] == log.CUT_SHORT
+
+
+def test_a_refresh_that_was_cut_short_is_not_blamed_on_clawhub(empty):
+    with empty.store() as store:
+        for _ in range(2):
+            log.begin(store, None, alone=True)
+        assert read_refreshes(store, ANONYMOUS)[1]["reason"] == log.CUT_SHORT
 
 
 def test_the_schedule_is_off_unless_set_and_then_runs_once_a_day(packed):

@@ -3,7 +3,7 @@
 from ..access import Caller
 from ..canonical import Json
 from ..store import Store
-from .log import list_refreshes
+from .log import CUT_SHORT, list_refreshes
 
 
 def read_refreshes(store: Store, caller: Caller, limit: int = 30) -> list[Json]:
@@ -18,6 +18,9 @@ def read_refreshes(store: Store, caller: Caller, limit: int = 30) -> list[Json]:
 
 
 def _outline(record: Json) -> str:
+    # Such a record lacks its capture whether or not the pull worked.
+    if record["reason"] == CUT_SHORT:
+        return CUT_SHORT
     return (
         "the tasks could not be built or proven" if record["capture"] else "the ranking could not be pulled"
     )
