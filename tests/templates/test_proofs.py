@@ -1,5 +1,6 @@
 """Each proof can fail: a template with the fault that it looks for is refused by it."""
 
+import os
 import sys
 from dataclasses import replace
 from types import SimpleNamespace
@@ -8,10 +9,11 @@ import pytest
 
 from clawlive.errors import ClawliveError
 from clawlive.proofs.checking import check_templates
-from clawlive.proofs.pool import Prover
+from clawlive.proofs.pool import Prover, sandbox_for
 from clawlive.release.build import Builder
 from clawlive.release.recipe import make_recipe
 from clawlive.signals import published_demand
+from clawlive.workspace import run_probe
 from clawlive_fixtures.authoring import Task, Trap
 from clawlive_fixtures.catalogue import Entry
 from clawlive_graders import Call, Called, Command, MayCreate, MayEdit, MayUpdate, Unchanged
@@ -142,3 +144,15 @@ def test_a_candidate_that_fails_gives_way_to_the_next(entry_for):
     ]
     assert "Giraffe" in built.candidates[0]["reason"]
     assert [path for path in built.contents if path.endswith("proofs.json")] == ["tasks/tried-2/proofs.json"]
+
+
+def test_proofs_run_in_the_sandbox_that_has_the_templates_programs(entry_for, tmp_path, monkeypatch):
+    """Bubblewrap comes first, and does not show a program that lies outside /usr."""
+    (tmp_path / "rare-program").touch(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/dead")
+    prover = Prover(jobs=1)
+    template = replace(TEMPLATE, surface="workspace", programs=["rare-program"], tamper=solve)
+    prover.require_programs([entry_for(template)])
+    [sandbox] = prover.map(lambda _, kind, image: sandbox_for(kind, image), ["an order"])
+    assert run_probe(sandbox, {}, {"command": "command -v rare-program", "seconds": 30})["exit_code"] == 0

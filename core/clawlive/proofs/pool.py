@@ -71,10 +71,11 @@ class Prover:
             self._pool.shutdown(cancel_futures=True)
 
     def require_programs(self, entries: Iterable[Entry]) -> None:
-        """Refuse at once, and not task by task, a sandbox that lacks what these templates need."""
+        """Settle on a sandbox that has what these templates need, or refuse at once and not task by task."""
         templates = [entry.template for entry in entries if entry.template.surface != "services"]
         if programs := sorted({program for template in templates for program in template.programs}):
-            choose_sandbox(self._sandbox, trusted=True, programs=programs, image=self._image)
+            chosen = choose_sandbox(self._sandbox, trusted=True, programs=programs, image=self._image)
+            self._sandbox = chosen.name
 
     def prove(self, orders: Sequence[Order]) -> Iterator[Candidate]:
         """The outcomes, in the order given."""
