@@ -1,5 +1,7 @@
 """Errors, sorted by whose doing they are, since that decides whether an episode gets a score."""
 
+from collections.abc import Iterable
+
 
 class ClawliveError(Exception):
     """Something could not be done. The message is one line that names the cause and the fix."""
@@ -36,3 +38,10 @@ class AgentStopError(Exception):
         super().__init__(detail)
         self.ending = ending
         self.detail = detail
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """What follows an unknown name in a message: the closest known one, if any is close."""
+    from difflib import get_close_matches
+
+    return "".join(f" (did you mean {each}?)" for each in get_close_matches(name[:200], sorted(known), 1))

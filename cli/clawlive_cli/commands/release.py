@@ -214,14 +214,15 @@ def rebuild(
     as_json: AsJson = False,
 ) -> None:
     """Build a release again from its seed, and check that it has the same digest."""
-    from clawlive.release import making
+    from clawlive.release import rebuilding
+    from clawlive.release.making import Workshop
     from clawlive.release.seeds import read_seed
     from clawlive.release.shelf import find_release, open_release
     from clawlive.store import Store
 
     with Store() as store, progress("Drawing and proving tasks") as move:
         release = open_release(store, find_release(store, which))
-        making.rebuild(making.Workshop(store, sandbox, jobs, move), release, read_seed(seed))
+        rebuilding.rebuild(Workshop(store, sandbox, jobs, move), release, read_seed(seed))
     if as_json:
         return print_json({"name": release.name, "digest": release.digest, "ok": True})
     return say(f"That seed gives {release.name} again, with the digest {release.digest}")

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from difflib import get_close_matches
 from importlib.metadata import entry_points
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,7 +11,7 @@ from clawlive_fixtures.catalogue import CatalogueError, Entry, catalogue
 from clawlive_fixtures.draw import Draw
 from clawlive_fixtures.hazards import HAZARDS, Overlay
 
-from ..errors import ClawliveError, NotFoundError, UsageError
+from ..errors import ClawliveError, NotFoundError, UsageError, did_you_mean
 from ..release.code import installed_source
 from ..settings import load_settings
 
@@ -24,11 +23,10 @@ def find_templates(names: Sequence[str] = ()) -> list[Entry]:
     try:
         entries = catalogue(dict.fromkeys(_packs()))
         known = {*entries, *(entry.family for entry in entries.values())}
-        for name in (name for name in names if name not in known):
-            guess = "".join(
-                f" (did you mean {each}?)" for each in get_close_matches(name[:200], sorted(known), 1)
-            )
-            raise NotFoundError(f"there is no template {name!r}{guess}; see `clawlive templates list`")
+        for name in names:
+            if name not in known:
+                guess = did_you_mean(name, known)
+                raise NotFoundError(f"there is no template {name!r}{guess}; see `clawlive templates list`")
         chosen = [entry for entry in entries.values() if not names or {entry.name, entry.family} & set(names)]
         # Loaded now, so that a broken file is one clear error here and no surprise later.
         return [entry for entry in chosen if entry.template]

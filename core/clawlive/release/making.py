@@ -1,4 +1,4 @@
-"""Build a release for an installation and publish it there, or build one again from its seed."""
+"""Build a release for an installation and publish it there."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,19 +8,15 @@ from clawlive_fixtures.catalogue import Entry
 
 from ..candidates.results import run_pilots
 from ..canonical import Json, digest, encode
-from ..errors import ClawliveError, IntegrityError
+from ..errors import ClawliveError
 from ..proofs.library import find_templates
 from ..proofs.pool import Prover
 from ..signals import Capture, Demand
 from ..store import Store
 from ..store.models import ReleaseRow
-from ..team.scenario import TRACK
-from . import manifest
 from .build import Builder
-from .contents import Contents, frozen_code
-from .folder import Release
-from .recipe import FILE, Recipe
-from .seeds import seed_hash
+from .contents import frozen_code
+from .recipe import Recipe
 from .shelf import publish
 
 
@@ -52,7 +48,7 @@ def make_release(
         raise ClawliveError("one pilot cannot be told from another; give two or more, or none")
     pilot = partial(run_pilots, store.settings, pilots, workshop.sandbox) if pilots else None
     with workshop.prover() as prover:
-        built = Builder(recipe, seed, _entries(recipe), prover, workshop.on_progress).build(pilot)
+        built = Builder(recipe, seed, recipe_entries(recipe), prover, workshop.on_progress).build(pilot)
     # Skills' names are ClawHub's, so they stay in this installation and out of the archive.
     skills = (
         {pattern.name: pattern.skills for pattern in demand.patterns} if isinstance(demand, Capture) else {}
@@ -62,38 +58,6 @@ def make_release(
     return publish(store, built.contents, name, seed, stored), candidates
 
 
-def rebuild(workshop: Workshop, release: Release, seed: int) -> None:
-    """Raise unless this seed and the installed code give that very release. Nothing is stored."""
-    if seed_hash(seed) != release.manifest.seed_hash:
-        raise IntegrityError(
-            f"that is not the seed of {release.name}: its hash differs from the published one"
-        )
-    contents = _build_again(workshop, release, seed)
-    if digest(contents[manifest.FILE]) != release.digest:
-        differing = [
-            path for path, held in release.manifest.files.items() if digest(contents.get(path, b"")) != held
-        ]
-        libraries = ", ".join(f"{name} {held}" for name, held in release.manifest.libraries.items())
-        raise IntegrityError(
-            f"{[*differing, manifest.FILE][0]} came out otherwise; {release.name} was built with {libraries}"
-        )
-
-
-def _build_again(workshop: Workshop, release: Release, seed: int) -> Contents:
-    recipe = None if release.manifest.track == TRACK else Recipe.model_validate_json(release.read(FILE))
-    entries = _entries(recipe) if recipe else []
-    if changed := library_change(release.manifest.files, entries):
-        raise ClawliveError(f"{changed} is not as in {release.name}; install the clawlive that built it")
-    with workshop.prover() as prover:
-        if recipe:
-            return Builder(recipe, seed, entries, prover, workshop.on_progress).build().contents
-        from ..team.building.making import TeamRecipe, build_team
-
-        return build_team(
-            TeamRecipe.model_validate_json(release.read(FILE)), seed, prover, workshop.on_progress
-        )
-
-
 def library_change(files: dict[str, str], entries: Sequence[Entry]) -> str | None:
     """The first file of code that differs between a manifest and what is installed."""
     installed = {path: digest(data) for path, data in frozen_code(entries).items()}
@@ -101,5 +65,5 @@ def library_change(files: dict[str, str], entries: Sequence[Entry]) -> str | Non
     return min((path for path, _ in installed.items() ^ frozen.items()), default=None)
 
 
-def _entries(recipe: Recipe) -> list[Entry]:
+def recipe_entries(recipe: Recipe) -> list[Entry]:
     return [entry for entry in find_templates(list(recipe.templates)) if entry.name in recipe.templates]

@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 from clawlive_fixtures.team.draw import Draw
 from clawlive_fixtures.team.template import Entry, catalogue
 
 from ...canonical import Json, digest, encode
-from ...errors import ClawliveError, NotFoundError
+from ...errors import ClawliveError, NotFoundError, did_you_mean
 from ...proofs.checking import MAX_ANSWER_SHARE, tally
 from ...proofs.pool import Candidate, Prover, crash, installed_code, sandbox_for
 from ...proofs.prove import Proof
@@ -35,10 +34,10 @@ def is_scenario(name: str) -> bool:
 
 def find_scenarios(names: Sequence[str] = ()) -> list[Entry]:
     entries = catalogue()
-    for name in (name for name in names if not is_scenario(name)):
-        close = get_close_matches(name[:200], [entry.name for entry in entries], 1)
-        guess = "".join(f" (did you mean {each}?)" for each in close)
-        raise NotFoundError(f"there is no team scenario {name!r}{guess}; see `clawlive templates list`")
+    for name in names:
+        if not is_scenario(name):
+            guess = did_you_mean(name, (entry.name for entry in entries))
+            raise NotFoundError(f"there is no team scenario {name!r}{guess}; see `clawlive templates list`")
     return [entry for entry in entries if not names or {entry.name, entry.family, TRACK} & set(names)]
 
 

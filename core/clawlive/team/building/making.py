@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
-from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
@@ -12,15 +11,13 @@ from ...errors import ClawliveError, UsageError
 from ...proofs.pool import Prover
 from ...release import recipe as recipes
 from ...release.contents import Contents, frozen_code, seal, task_files
+from ...release.making import Workshop
 from ...release.manifest import TaskEntry
 from ...release.seeds import derive, seed_hash
 from ...release.shelf import publish
 from ...store.models import ReleaseRow
 from ..scenario import TRACK
 from .library import Order, find_scenarios, prove_all
-
-if TYPE_CHECKING:
-    from ...release.making import Workshop
 
 # What a fixture's bytes can depend on, besides our own code.
 LIBRARIES = ("pillow", "pydantic")
@@ -48,7 +45,7 @@ def make_team_recipe(names: Sequence[str], size: int | None, per_template: int) 
 
 
 def make_team_release(
-    workshop: "Workshop", recipe: TeamRecipe, seed: int, name: str | None = None
+    workshop: Workshop, recipe: TeamRecipe, seed: int, name: str | None = None
 ) -> ReleaseRow:
     with workshop.prover() as prover:
         return publish(workshop.store, build_team(recipe, seed, prover, workshop.on_progress), name, seed)
@@ -72,7 +69,8 @@ def build_team(
             files |= task_files(proven.task, order.seed, proven.solutions, proven.proofs)
             del waiting[order.id]
             on_progress(len(places) - len(waiting), len(places))
-    for id, problem in waiting.items():
+    if waiting:
+        id, problem = next(iter(waiting.items()))
         raise ClawliveError(
             f"{id} failed its proofs on {DRAWS} seeds ({problem}); "
             f"run `clawlive templates check {places[id].name}` and mend it"
