@@ -7,10 +7,10 @@ from pathlib import Path
 from pydantic import BaseModel, Field, ValidationError
 
 from ..canonical import Json, digest
+from ..decoding import decode, read_bytes
 from ..errors import ClawliveError, IntegrityError, NotFoundError, UsageError
 from ..labelling.label import Target
 from ..review import RULES_VERSION, Trajectory
-from ..signals.decoding import decode, read_bytes
 from ..store.files import write_atomically
 from . import features
 from .base import Prediction, Progress

@@ -10,8 +10,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from ..decoding import decode, read_bytes
 from ..errors import ClawliveError
-from .decoding import decode, read_bytes
 from .items import FIELDS, parse_skills, spelling
 from .models import TOP, Reading
 

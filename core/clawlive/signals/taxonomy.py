@@ -7,8 +7,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from ..decoding import decode, read_bytes
 from ..errors import ClawliveError
-from .decoding import decode, read_bytes
 from .models import Skill
 
 SHIPPED = Path(__file__).with_name("taxonomy.toml")

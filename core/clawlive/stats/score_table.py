@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from ..decoding import decode, read_bytes
 from ..errors import ClawliveError
-from ..signals.decoding import decode, read_bytes
 
 MAX_MEGABYTES = 20
 MAX_CELLS = 500_000
