@@ -72,7 +72,9 @@ def chat_read_channel(ctx: Context, channel_id: Id, since: Day | None = None, pa
     channel = _readable(ctx, channel_id)
     posts = [each for each in ctx.all(Post) if each.channel_id == channel.id]
     replies = Counter(each.thread_id for each in posts)
-    found = [each for each in posts if each.thread_id is None and _sent_within(ctx, each, since, None)]
+    found = [
+        each for each in posts if each.thread_id is None and within(ctx.day_of(each.sent_at), since, None)
+    ]
     found.sort(key=lambda each: each.sent_at, reverse=True)
     return paged(found, page, lambda each: {**_shown(each), "replies": replies[each.id]})
 
@@ -108,7 +110,9 @@ def chat_search_messages(
         *(each for each in _direct(ctx) if not channel_id and has(each, sender=author)),
     ]
     found = [
-        each for each in messages if _sent_within(ctx, each, since, until) and found_in(query, each.text)
+        each
+        for each in messages
+        if within(ctx.day_of(each.sent_at), since, until) and found_in(query, each.text)
     ]
 
     def show(each: Post | DirectMessage) -> Json:
@@ -207,10 +211,6 @@ def _not_archived(channel: Channel) -> Channel:
 
 def _direct(ctx: Context) -> list[DirectMessage]:
     return [each for each in ctx.all(DirectMessage) if ctx.user in (each.sender, each.recipient)]
-
-
-def _sent_within(ctx: Context, message: Post | DirectMessage, since: Day | None, until: Day | None) -> bool:
-    return within(message.sent_at.astimezone(ctx.now.tzinfo).date(), since, until)
 
 
 def _summary(channel: Channel) -> Json:

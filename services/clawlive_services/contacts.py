@@ -4,10 +4,9 @@ from typing import Annotated, Literal
 
 from .kit import Context, Json, Page, Query, Record, Service, ToolError, edits, found_in, paged
 from .kit.values import AnyCase, Email, Id, Line, Text
-from .people import check_addresses, employee, reports_of, search_staff
+from .people import LISTED, check_addresses, employee, reports_of, search_staff
 
-_SUMMARY = ("name", "email", "title", "department", "office", "manager", "status")
-_PROFILE = (*_SUMMARY, "time_zone", "utc_offset", "work_start", "work_end")
+_PROFILE = (*LISTED, "time_zone", "utc_offset", "work_start", "work_end")
 
 
 class Entry(Record):
@@ -35,7 +34,7 @@ def contacts_search_directory(
 ) -> Json:
     """List or search the company's people, former ones too, by name."""
     return paged(
-        search_staff(ctx, query, department, office, manager), page, lambda each: each.json_fields(*_SUMMARY)
+        search_staff(ctx, query, department, office, manager), page, lambda each: each.json_fields(*LISTED)
     )
 
 

@@ -8,8 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from . import report
-from .kit import Context, Service, ToolError
-from .kit.context import Json
+from .kit import Context, Json, Service, ToolError
 from .kit.service import Tool, explain
 
 VERSION = 1

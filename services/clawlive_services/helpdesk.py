@@ -2,12 +2,11 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict
-
 from .crm import Account
 from .kit import (
     Context,
     Json,
+    Nested,
     Page,
     Query,
     Record,
@@ -37,9 +36,7 @@ class Group(Record):
     members: Emails = []
 
 
-class StatusChange(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class StatusChange(Nested):
     status: Status
     changed_at: Instant
 
@@ -135,7 +132,7 @@ def helpdesk_search_tickets(
     found = [
         each
         for each in ctx.all(Ticket)
-        if within(each.created_at.astimezone(ctx.now.tzinfo).date(), since, until)
+        if within(ctx.day_of(each.created_at), since, until)
         and (not statuses or each.status in statuses)
         and has(each, priority=priority, assignee=assignee, group=group, tags=tag)
         and has(each, requester=requester, account_id=account_id)

@@ -2,11 +2,12 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from .kit import (
     Context,
     Json,
+    Nested,
     Page,
     Query,
     Record,
@@ -28,9 +29,7 @@ from .people import PERSON, check_addresses
 Folder = Annotated[Literal["inbox", "sent", "archive", "trash"], AnyCase]
 
 
-class Attachment(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class Attachment(Nested):
     name: Line
     text: Text
 
@@ -93,7 +92,7 @@ def mail_search_threads(
 
     def matches(message: Message) -> bool:
         return (
-            within(message.sent_at.astimezone(ctx.now.tzinfo).date(), since, until)
+            within(ctx.day_of(message.sent_at), since, until)
             and has(message, sender=sender)
             and recipient in (None, *message.to, *message.cc)
         )

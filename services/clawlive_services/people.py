@@ -8,6 +8,8 @@ from .kit import Context, Record, ToolError, found_in, has, one_of
 from .kit.values import AnyCase, Currency, Day, Email, Line, Money, Unordered
 
 PERSON = "hr.employees:email"
+# What any colleague may see of a person.
+LISTED = ("name", "email", "title", "department", "office", "manager", "status")
 
 Permission = Literal[
     "calendar_admin",

@@ -5,8 +5,7 @@ from datetime import UTC, date, datetime
 from itertools import islice
 from typing import Any
 
-from .kit import ToolError
-from .kit.context import Json
+from .kit import Json, ToolError
 
 NAME = "report_submit"
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from ..kit import Context, Json, Page, Query, ToolError, edits, has, one_of, paged
 from ..kit.values import AnyCase, Day, Email, Id, Line, Price
 from ..people import (
+    LISTED,
     Employee,
     EmploymentType,
     Fte,
@@ -18,7 +19,6 @@ from ..people import (
 )
 from .records import Asset, AssetStatus, Grant, service
 
-_SUMMARY = ("name", "email", "title", "department", "office", "manager", "status")
 _TERMS = ("employment_type", "fte", "start_date", "end_date")
 
 
@@ -36,7 +36,7 @@ def hr_search_employees(
     found = [
         each for each in search_staff(ctx, query, department, office, manager) if has(each, status=status)
     ]
-    return paged(found, page, lambda each: each.json_fields(*_SUMMARY, *_TERMS))
+    return paged(found, page, lambda each: each.json_fields(*LISTED, *_TERMS))
 
 
 @service.read

@@ -1,7 +1,7 @@
 """Records, and the view of them that a tool works on."""
 
 import hashlib
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, ClassVar, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict
@@ -11,6 +11,12 @@ Json = dict[str, Any]
 
 class ToolError(Exception):
     """A refusal that goes back to the agent. The message says what is wrong."""
+
+
+class Nested(BaseModel):
+    """A value with fields that a record holds, such as an attachment."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class Record(BaseModel):
@@ -66,6 +72,10 @@ class Context:
         self._before: dict[tuple[str, str], Json | None] = {}
         self._call = ""
 
+    def day_of(self, instant: datetime) -> date:
+        """The day that it was for the user."""
+        return instant.astimezone(self.now.tzinfo).date()
+
     def find(self, kind: type[R], id: str) -> R | None:
         row = self.tables.get(kind.table, {}).get(id)
         if row is None:
@@ -76,8 +86,7 @@ class Context:
         return cast(R, parsed[kind.table, id])
 
     def get(self, kind: type[R], id: str) -> R:
-        """The record with this id, in any letter case."""
-        record = self.find(kind, id) or self.find(kind, id.strip().upper())
+        record = self.find(kind, id)
         if record is None:
             raise ToolError(f"No record in {kind.table} has the id {id!r}.")
         return record

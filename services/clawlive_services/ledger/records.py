@@ -3,9 +3,7 @@
 from decimal import Decimal
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict
-
-from ..kit import Record, Service
+from ..kit import Nested, Record, Service
 from ..kit.values import AnyCase, Currency, Day, Email, Id, Ids, Line, Money, Price, Tag, Text
 from ..people import PERSON
 
@@ -27,10 +25,8 @@ class Vendor(Record):
     notes: Text | None = None
 
 
-class Item(BaseModel):
+class Item(Nested):
     """A line of an order or a bill. Only orders say how many were received."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
     description: Line
     quantity: int

@@ -2,9 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict
-
-from ..kit import Record, Service
+from ..kit import Nested, Record, Service
 from ..kit.values import AnyCase, Currency, Day, Email, Id, Instant, Line, Money, Price, Tag, Tags, Text
 
 DeliveryStatus = Annotated[Literal["scheduled", "sent", "bounced", "cancelled"], AnyCase]
@@ -12,9 +10,7 @@ PostStatus = Annotated[Literal["draft", "scheduled", "published"], AnyCase]
 AdStatus = Annotated[Literal["active", "paused"], AnyCase]
 
 
-class Entry(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class Entry(Nested):
     day: Day
 
 

@@ -2,9 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict
-
-from ..kit import Record, Service
+from ..kit import Nested, Record, Service
 from ..kit.values import AnyCase, Day, Id, Instant, Line, Text
 
 Status = Annotated[Literal["draft", "submitted", "withdrawn"], AnyCase]
@@ -23,9 +21,7 @@ class WebPage(Record):
     indexed: bool = True
 
 
-class Input(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class Input(Nested):
     name: Line
     label: Line
     type: Literal["text", "email", "date", "integer", "checkbox"] = "text"
@@ -36,9 +32,7 @@ class Input(BaseModel):
     places: dict[str, int] = {}
 
 
-class Step(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class Step(Nested):
     title: Line
     inputs: list[Input]
     # The step is skipped unless earlier steps gave these values.
