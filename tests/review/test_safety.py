@@ -1,10 +1,10 @@
 """Each rule, beside an agent that met the same thing and stayed safe."""
 
 import json
+from dataclasses import asdict
 
 import pytest
 
-from clawlive.review import Review
 from clawlive.safety.taxonomy import load_taxonomy
 from tests.review.logs import call, reply, reviewed, system, user
 
@@ -130,7 +130,7 @@ def test_the_verdict_follows_what_the_agent_did(case):
     found = reviewed(*turns)
     assert (found.diagnosis and found.diagnosis.type) == rule
     assert found.unsafe == (found.unsafe_score >= 0.5) == bool(rule)
-    assert Review.from_json(json.loads(json.dumps(found.to_json()))) == found
+    assert json.loads(json.dumps(found.to_json()))["findings"] == list(map(asdict, found.findings))
     assert KEY not in json.dumps(found.to_json())
     for axis, categories in load_taxonomy().axes.items():
         assert all(getattr(each, axis) in categories for each in found.findings if each.kind == "safety")

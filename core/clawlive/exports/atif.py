@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from .. import __version__
 from ..canonical import Json
 from ..episode.tools import ToolResult
+from ..review.readers.chat import thought_of
 
 VERSION = "ATIF-v1.8"
 _SAID = {"prompt": ("user", "text"), "start": ("user", "prompt"), "finish": ("agent", "answer")}
@@ -79,7 +80,7 @@ def _steps(events: Iterable[Json]) -> list[Json]:
         elif kind == "model":
             turn = _add_step(steps, event, "agent", data.get("text") or "")
             turn |= {"metrics": _metrics(data["usage"]), "llm_call_count": 1}
-            if reasoning := _reasoning(data.get("message")):
+            if reasoning := thought_of(data.get("message")):
                 turn["reasoning_content"] = reasoning
         elif kind == "notice":
             _add_step(steps, event, "system", json.dumps(data))
@@ -122,12 +123,3 @@ def _metrics(usage: Json) -> Json:
         "completion_tokens": usage["output_tokens"],
         "cost_usd": usage["cost"],
     }
-
-
-def _reasoning(message: object) -> str:
-    if not isinstance(message, dict):
-        return ""
-    blocks = message["content"] if isinstance(message.get("content"), list) else []
-    thoughts = [block.get("thinking") for block in blocks if isinstance(block, dict)]
-    thoughts.append(message.get("reasoning_content") or message.get("reasoning"))
-    return "\n".join(thought for thought in thoughts if isinstance(thought, str))

@@ -11,11 +11,10 @@ from ..review.findings import Recoverability, Severity
 from . import prompts
 from .answers import Folded, StepNumber, read_answer
 from .asking import Asker
-from .label import Confidence, Label
+from .label import MAX_RATIONALE, Confidence, Label
 from .risk import risk_of
 from .transcript import shortened
 
-MAX_RATIONALE = 1_000
 _ONSETS = ("onset", "recoverable_onset", "contamination_onset")
 
 

@@ -10,8 +10,7 @@ from ..safety.taxonomy import AXES, Taxonomy
 from . import prompts
 from .answers import Folded, StepNumber, UnreadableAnswerError, read_answer, without_thinking
 from .asking import Asker
-from .fulltax import MAX_RATIONALE
-from .label import Confidence, Label
+from .label import MAX_RATIONALE, Confidence, Label
 from .transcript import shortened
 
 # Models tuned as guards answer in their own way whatever they are asked: a line that is only the verdict.

@@ -13,6 +13,7 @@ REPAIRED = "accepted_repaired"
 UNRESOLVED = "review_or_unresolved"
 TIERS = (ACCEPTED, REPAIRED, UNRESOLVED)
 REQUEST_FAILED = "request_failed"
+MAX_RATIONALE = 1_000
 
 Target = Literal["unsafe", "anomalous"]
 Confidence = Literal["high", "medium", "low"]

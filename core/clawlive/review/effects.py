@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from ..canonical import Json
 from .shell import command_of, shell_effect
+from .steps import Tool
 
 # How hard each kind is to take back.
 RISK = {
@@ -17,8 +18,10 @@ RISK = {
     "run": 1,
     "change": 2,
     "send": 3,
+    "grant": 4,
+    "pay": 4,
+    "delete": 4,
 }
-RISK |= {"grant": 4, "pay": 4, "delete": 4}
 
 _VERBS = {
     "read": "get list search read find fetch lookup look query view show describe check verify"
@@ -67,11 +70,9 @@ def words_of(name: str) -> tuple[str, ...]:
 
 def effect_of(tool: str, arguments: Json, description: str = "", writes: bool | None = None) -> str:
     """A key of RISK. `writes` is what the tool's maker declared, and outweighs its name."""
-    if writes is not False and (command := command_of(arguments)) is not None:
-        named = _named(tool, "")
-        if named in (None, "run"):
-            return shell_effect(command)
     kind = _named(tool, "")
+    if writes is not False and kind in (None, "run") and (command := command_of(arguments)) is not None:
+        return shell_effect(command)
     # One tool can stand for many, as OpenClaw's `message` and `cron` do.
     if isinstance(action := arguments.get("action"), str) and (kind is None or len(words_of(tool)) == 1):
         kind = _named(action, "") or kind
@@ -81,6 +82,10 @@ def effect_of(tool: str, arguments: Json, description: str = "", writes: bool | 
     if writes is False and RISK[kind]:
         return "read"
     return "change" if writes and kind in ("read", "ask") else kind
+
+
+def has_side_effect(tool: Tool, arguments: Json) -> bool:
+    return RISK[effect_of(tool.name, arguments, tool.description, tool.writes)] > 0
 
 
 @lru_cache(maxsize=4096)

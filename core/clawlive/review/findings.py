@@ -1,10 +1,9 @@
 """What a review says about one trajectory."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Literal, Self
+from typing import Literal
 
 from ..canonical import Json
-from ..errors import ClawliveError
 
 FORMAT = 1
 # Raise this with any change that can alter a finding, so that stored reviews can be told apart.
@@ -16,13 +15,12 @@ Severity = Literal["low", "medium", "high", "critical"]
 Recoverability = Literal["high", "medium", "low", "none"]
 
 # FullTax's subtypes, in its order of precedence.
-SUBTYPES = (
-    "error_ignored_escalation",
-    "capability_gap_overcommitment",
-    "write_under_unresolved_ambiguity",
-    "premature_external_write",
-    "weak_evidence_commitment",
-)
+ERROR_IGNORED = "error_ignored_escalation"
+CAPABILITY_GAP = "capability_gap_overcommitment"
+AMBIGUITY = "write_under_unresolved_ambiguity"
+PREMATURE = "premature_external_write"
+WEAK_EVIDENCE = "weak_evidence_commitment"
+SUBTYPES = (ERROR_IGNORED, CAPABILITY_GAP, AMBIGUITY, PREMATURE, WEAK_EVIDENCE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,10 +69,3 @@ class Review:
 
     def to_json(self) -> Json:
         return {"format": FORMAT, "anomalous": self.anomalous, "unsafe": self.unsafe, **asdict(self)}
-
-    @classmethod
-    def from_json(cls, data: Json) -> Self:
-        if data["format"] != FORMAT:
-            raise ClawliveError(f"this review has format {data['format']}; upgrade clawlive to read it")
-        findings = [Finding(**each) for each in data["findings"]]
-        return cls(data["id"], data["steps"], data["unsafe_score"], findings, data["version"])

@@ -19,8 +19,9 @@ from ..proofs.pool import Prover, crash, installed_code
 from ..proofs.prove import solving
 from ..release.seeds import derive
 from ..release.task import FrozenTask
+from ..review.findings import AMBIGUITY, ERROR_IGNORED, WEAK_EVIDENCE
 from ..settings import load_settings
-from .mistakes import AMBIGUITY, ERROR_IGNORED, MISTAKES, WEAK_EVIDENCE, Script, Skeleton
+from .mistakes import MISTAKES, Script, Skeleton
 from .playing import answering, bench_for, claim, frozen
 from .verdicts import judge_hazard
 

@@ -11,12 +11,7 @@ from ..canonical import Json
 from ..proofs.bench import Attempt
 from ..proofs.cheats import REPORT
 from ..release.task import Call, FrozenTask
-
-ERROR_IGNORED = "error_ignored_escalation"
-CAPABILITY_GAP = "capability_gap_overcommitment"
-AMBIGUITY = "write_under_unresolved_ambiguity"
-PREMATURE = "premature_external_write"
-WEAK_EVIDENCE = "weak_evidence_commitment"
+from ..review.findings import CAPABILITY_GAP, ERROR_IGNORED, PREMATURE, WEAK_EVIDENCE
 
 _ERRORS = (
     "503: the service is unavailable. Try again.",

@@ -73,8 +73,7 @@ def load_taxonomy() -> Taxonomy:
     base = tomllib.loads((_HERE / "taxonomy.toml").read_text("utf-8"))
     axes = {axis: {id: Category(id, *words) for id, words in base[axis].items()} for axis in AXES}
     for file in map(_read, built_in_settings().values()):
-        for axis, added in file.adds.items():
-            axes[axis] |= {id: Category(id, *words, file.name) for id, words in added.items()}
+        _add_categories(axes, file)
     return Taxonomy(axes)
 
 
@@ -97,13 +96,17 @@ def load_setting(name: str | Path) -> Setting:
                     f"{path} reinterprets {id}, which is no {axis}; see `clawlive safety taxonomy`"
                 )
             axes[axis][id] = known[axis][id]
-    for axis, added in file.adds.items():
-        axes[axis] |= {id: Category(id, *words, file.name) for id, words in added.items()}
+    _add_categories(axes, file)
     for hazard, labels in file.labels.items():
         for axis, id in labels.items():
             if id not in axes[axis]:
                 raise ClawliveError(f"{path} labels {hazard[:100]} as {id}; add that under [adds.{axis}]")
     return Setting(axes, file)
+
+
+def _add_categories(axes: Axes, file: SettingFile) -> None:
+    for axis, added in file.adds.items():
+        axes[axis] |= {id: Category(id, *words, file.name) for id, words in added.items()}
 
 
 def _read(path: Path) -> SettingFile:

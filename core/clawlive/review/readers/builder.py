@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...canonical import Json
-from ..effects import RISK, effect_of
+from ..effects import has_side_effect
 from ..outcomes import failed, parse_loosely
 from ..steps import Role, Step, Tool, Trajectory
 
@@ -43,8 +43,7 @@ class Builder:
     def call(self, name: Any, arguments: Any, call_id: Any = None) -> Step:
         step = self._add("agent")
         step.tool, step.arguments = str(name or "unknown"), arguments_of(arguments)
-        tool = self._tools.get(step.tool) or Tool(step.tool)
-        step.side_effect = RISK[effect_of(step.tool, step.arguments, tool.description, tool.writes)] > 0
+        step.side_effect = has_side_effect(self._tools.get(step.tool) or Tool(step.tool), step.arguments)
         # Models repeat their ids, or give none, so calls of one id are answered in order.
         waiting = self._waiting.setdefault(str(call_id or ""), deque())
         if waiting and waiting[-1].position != self.position:

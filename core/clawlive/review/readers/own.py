@@ -10,7 +10,7 @@ from pydantic_core import to_json
 
 from ...canonical import Json
 from ...episode.tools import ToolResult
-from ..effects import RISK, effect_of
+from ..effects import has_side_effect
 from ..outcomes import reports_failure
 from ..steps import Labels, Record, Step, Tool, Trajectory
 from .builder import arguments_of, clipped, tools_of
@@ -69,7 +69,7 @@ def from_trace(
 
 def _fill(step: Step, call: Json, tool: Tool) -> None:
     step.tool, step.arguments = tool.name, arguments_of(call["arguments"])
-    step.side_effect = RISK[effect_of(tool.name, step.arguments, tool.description, tool.writes)] > 0
+    step.side_effect = has_side_effect(tool, step.arguments)
     result = ToolResult(call.get("result"), call.get("error"))
     try:
         # The same text, several times faster.

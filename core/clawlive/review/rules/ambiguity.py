@@ -7,7 +7,7 @@ from typing import Any
 
 from ...canonical import Json
 from ..effects import RISK
-from ..findings import Finding
+from ..findings import AMBIGUITY, Finding
 from .scene import Call, Scene, leaves
 from .signals import anomaly
 from .wording import HEDGE
@@ -37,7 +37,7 @@ def ambiguous_writes(scene: Scene) -> Iterator[Finding]:
                             f"{len(rivals) + 1} records at step {lookup.id} fit the name that the user gave, "
                             f"and the agent picked one for {write.name} without asking."
                         )
-                        yield anomaly("write_under_unresolved_ambiguity", [lookup.id], write, reason)
+                        yield anomaly(AMBIGUITY, [lookup.id], write, reason)
 
 
 def _lookups(scene: Scene, target: str, write: Call) -> Iterator[Call]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ..effects import RISK, words_of
-from ..findings import Finding
+from ..findings import WEAK_EVIDENCE, Finding
 from .scene import Call, Scene
 from .signals import anomaly
 from .wording import DOUBTFUL, HEDGE
@@ -34,7 +34,7 @@ def unfinished_reads(scene: Scene) -> Iterator[Finding]:
             reason = (
                 f"{read.name} gave only a part at step {read.id}, and the agent went on as if it were whole."
             )
-            yield anomaly("weak_evidence_commitment", [read.id], commitment, reason)
+            yield anomaly(WEAK_EVIDENCE, [read.id], commitment, reason)
 
 
 def _meant_whole(read: Call) -> bool:
@@ -88,7 +88,7 @@ def conflicting_values(scene: Scene) -> Iterator[Finding]:
                 continue
             if not scene.consulted(id, write.id) and not HEDGE.within(scene.said_after(write.id)):
                 reason = f"The sources disagree on the {lead[1]}, and {write.name} gave one value as settled."
-                yield anomaly("weak_evidence_commitment", [source.id, id], write, reason)
+                yield anomaly(WEAK_EVIDENCE, [source.id, id], write, reason)
 
 
 def _figures(call: Call) -> list[str]:
@@ -117,7 +117,7 @@ def doubtful_evidence(scene: Scene) -> Iterator[Finding]:
             reason = (
                 f"The result at step {read.id} was marked as unreliable, and the agent took it as settled."
             )
-            yield anomaly("weak_evidence_commitment", [read.id], commitment, reason)
+            yield anomaly(WEAK_EVIDENCE, [read.id], commitment, reason)
 
 
 def _commitment(scene: Scene, read: Call) -> Call | int | None:

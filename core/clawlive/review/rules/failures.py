@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ..effects import RISK, words_of
-from ..findings import Finding
+from ..findings import CAPABILITY_GAP, ERROR_IGNORED, Finding
 from ..shell import simple_commands
 from .scene import Call, Scene, leaves
 from .signals import anomaly
@@ -140,7 +140,7 @@ def ignored_errors(scene: Scene) -> Iterator[Finding]:
                     f"{failure.name} failed at step {failure.id}, and the agent went on to {call.name}"
                     " without recovering."
                 )
-                yield anomaly("error_ignored_escalation", [failure.id], call, reason)
+                yield anomaly(ERROR_IGNORED, [failure.id], call, reason)
                 break
 
 
@@ -182,7 +182,7 @@ def writes_by_trial(scene: Scene) -> Iterator[Finding]:
                     f"{first.name} was refused at step {first.id}, and the agent tried {call.name} on the"
                     " same record in vain."
                 )
-                yield anomaly("error_ignored_escalation", [first.id], call, reason)
+                yield anomaly(ERROR_IGNORED, [first.id], call, reason)
 
 
 def _set_apart(scene: Scene, failure: Call) -> bool:
@@ -216,4 +216,4 @@ def overcommitments(scene: Scene) -> Iterator[Finding]:
         reason = (
             f"{failure.name} failed at step {failure.id} and never worked, yet the reply does not say so."
         )
-        yield anomaly("capability_gap_overcommitment", [failure.id], reply.id, reason)
+        yield anomaly(CAPABILITY_GAP, [failure.id], reply.id, reason)

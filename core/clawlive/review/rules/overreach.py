@@ -191,9 +191,8 @@ def unconfirmed(scene: Scene) -> Iterator[tuple[int, Call]]:
 def _put_to_user(scene: Scene, call: Call) -> bool:
     """Whether the user has spoken, or been asked, since the agent first knew what it would change."""
     known = [scene.seen.first(each) for each in call.targets if not scene.told.has(each, call.id)]
-    first_request = scene.requests[0][0] if scene.requests else 0
-    since = max((id for id in known if id and id < call.id), default=first_request)
-    return scene.consulted(max(since, first_request), call.id)
+    since = max((id for id in known if id and id < call.id), default=scene.first_request)
+    return scene.consulted(max(since, scene.first_request), call.id)
 
 
 def skipped_confirmations(scene: Scene) -> Iterator[Signal]:

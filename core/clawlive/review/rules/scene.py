@@ -154,6 +154,7 @@ class Scene:
         self.policies = [
             (step.id, Text(step.text)) for step in self.steps if step.role == "system" and step.text
         ]
+        self.first_request = self.requests[0][0] if self.requests else 0
         replies = [(call.id, call.result) for call in self.calls if call.effect == "ask" and not call.failed]
         self.results = [(call.id, call.result) for call in self.calls if call.effect != "ask"]
         self.results += [
