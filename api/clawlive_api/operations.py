@@ -5,7 +5,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, ProcessCol
 
 from clawlive.doors.requests import json_response
 from clawlive.hosting.health import WorkFigures, readiness
-from clawlive.refresh.log import RefreshFigures
+from clawlive.refresh.metrics import RefreshFigures
 
 from .context import TheStore
 from .problems import REFUSALS, problem

@@ -4,16 +4,16 @@ Routes write their JSON themselves, since an agent's text can hold what pydantic
 """
 
 from datetime import datetime
-from typing import Any, Generic, Literal, TypeVar
+from typing import Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from clawlive.canonical import Json
 from clawlive.episode.usage import Limits, Usage
 from clawlive.release.manifest import TaskEntry
 from clawlive.signals import Demand
 
 Item = TypeVar("Item")
-Json = dict[str, Any]
 RunStatus = Literal["queued", "running", "completed", "cancelled"]
 EpisodeStatus = Literal["queued", "running", "graded", "errored", "cancelled"]
 

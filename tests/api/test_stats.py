@@ -4,7 +4,7 @@ import json
 
 from pydantic import TypeAdapter
 
-from clawlive_api.routes import stats
+from clawlive_api import stats_schemas
 from tests.support.servers import ended, submit
 
 
@@ -12,12 +12,12 @@ def test_the_figures_have_their_documented_types_and_are_the_command_lines(servi
     run = finished[9:]
     idle = ended(operator, submit(operator, "idle"))["id"]
     shapes = {
-        "/v1/leaderboard": stats.Leaderboard,
-        f"{finished}/statistics": stats.Statistics,
-        f"/v1/compare?baseline={idle}&candidate={run}": stats.Comparison,
-        "/v1/routing": stats.Routing,
-        "/v1/task-health": stats.Health,
-        "/v1/trend": stats.Trend,
+        "/v1/leaderboard": stats_schemas.Leaderboard,
+        f"{finished}/statistics": stats_schemas.Statistics,
+        f"/v1/compare?baseline={idle}&candidate={run}": stats_schemas.Comparison,
+        "/v1/routing": stats_schemas.Routing,
+        "/v1/task-health": stats_schemas.Health,
+        "/v1/trend": stats_schemas.Trend,
     }
     for path, shape in shapes.items():
         response = operator.get(path)

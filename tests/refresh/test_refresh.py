@@ -9,6 +9,7 @@ from fastapi.testclient import TestClient
 
 from clawlive.access import ANONYMOUS
 from clawlive.refresh import log
+from clawlive.refresh.lock import only_refresh
 from clawlive.refresh.reading import read_refreshes
 from clawlive.refresh.schedule import refresh_if_due
 from clawlive.release.seeds import seed_hash
@@ -125,7 +126,7 @@ def test_two_at_once_cut_one_release(packed, ranking):
     outcomes = sorted(json.loads(process.communicate(timeout=300)[0])["outcome"] for process in processes)
     assert outcomes in (["published", "skipped"], ["kept", "published"])
     assert len(names(packed)) == 1
-    with packed.store() as store, log.only_refresh(store):
+    with packed.store() as store, only_refresh(store):
         assert "another refresh is under way" in packed.run("refresh", *ranking, "--force").refusal()
 
 
@@ -211,7 +212,7 @@ def test_a_running_server_or_scheduler_refreshes_by_itself(packed, tmp_path, com
 def test_on_postgresql_one_refresh_runs_at_a_time(packed, ranking):
     with Postgres() as postgres:
         packed.variables["CLAWLIVE_DATABASE_URL"] = postgres.new_database()
-        with packed.store() as store, log.only_refresh(store):
+        with packed.store() as store, only_refresh(store):
             assert "another refresh is under way" in packed.run("refresh", *ranking).refusal()
         assert packed.json("refresh", *ranking)["outcome"] == "published"
         assert [each["outcome"] for each in packed.json("refreshes")] == ["published", "skipped"]

@@ -7,7 +7,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from clawlive_api import schemas
-from clawlive_api.routes.stats import Leaderboard
+from clawlive_api.stats_schemas import Leaderboard
 from clawlive_web.charts import subagent_lanes
 from tests.support.results import Results, team_metrics
 from tests.support.tiny_team import publish_tiny_team

@@ -6,13 +6,14 @@ from fastapi import APIRouter, Query, Request, Response
 
 from clawlive.access import find_own_run
 from clawlive.access.settings import service_settings
+from clawlive.canonical import Json
 from clawlive.doors.requests import json_response
 from clawlive.external import open_seat
 from clawlive.hosting.reading import evidence_file, page_of_episodes, show_episode
 from clawlive.hosting.requests import OpenRequest
 
 from ..context import EPISODE_PATH, Cursor, Graders, TheCaller, TheStore
-from ..schemas import Episode, EpisodeDetails, EpisodeStatus, Json, OpenedEpisode, Page
+from ..schemas import Episode, EpisodeDetails, EpisodeStatus, OpenedEpisode, Page
 
 router = APIRouter(prefix="/v1/runs/{run_id}/episodes", tags=["episodes"])
 

@@ -20,6 +20,7 @@ from ..store import Store
 from ..store.columns import utc_now
 from ..store.models import RefreshRow, ReleaseRow
 from . import log
+from .lock import only_refresh
 from .settings import RefreshSettings, listed
 
 logger = logging.getLogger(__name__)
@@ -36,7 +37,7 @@ def refresh(
 ) -> Json:
     """Return its record. A failure is an outcome like any other, and leaves the current release as it is."""
     store = workshop.store
-    with log.only_refresh(store) as alone:
+    with only_refresh(store) as alone:
         if scheduled_for and (not alone or log.was_tried(store, scheduled_for)):
             return {"outcome": "skipped", "reason": "another scheduler was first"}
         row = log.begin(store, scheduled_for, alone=alone)
