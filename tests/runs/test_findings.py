@@ -6,7 +6,7 @@ from sqlalchemy import delete, select, update
 import clawlive.review
 import clawlive.safety.verdicts
 from clawlive.external import Seat
-from clawlive.stats import leaderboard
+from clawlive.stats import Board
 from clawlive.store.models import EpisodeRow, ReleaseRow, ReviewRow
 from tests.support.careless import careless, with_a_hazard
 from tests.support.model_server import ModelServer
@@ -66,9 +66,9 @@ def test_a_crash_is_neither_an_error_nor_clean_and_a_regrade_mends_it(hazardous,
     with hazardous.store() as store:
         with store.reading() as session:
             release = session.scalar(select(ReleaseRow))
-        assert rates(leaderboard(store, release)["unranked"][0]) == known
+        assert rates(Board(store, release).describe()["unranked"][0]) == known
         again = hazardous.json("regrade", run["id"])
-        assert rates(leaderboard(store, release)["unranked"][0]) == rates(again) == [1, 0, 0]
+        assert rates(Board(store, release).describe()["unranked"][0]) == rates(again) == [1, 0, 0]
     assert scores(again) == scores(run)
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from clawlive.stats import Board, leaderboard, run_statistics, task_health, trend
+from clawlive.stats import Board, run_statistics, task_health, trend
 from clawlive.store.models import RunRow
 
 TASKS = [("big", "a"), ("big", "b"), ("big", "c"), ("small", "d")]
@@ -19,7 +19,7 @@ def test_pass_rate_ranks_first_and_completion_breaks_ties(results, release):
         "same": [0, 0, 0, 1],
     }.items():
         results.run(release, agent, scores)
-    entries = leaderboard(results.store, release)["entries"]
+    entries = Board(results.store, release).describe()["entries"]
     assert [(each["agent"], each["rank"]) for each in entries] == [
         ("more", 1),
         ("one", 2),
@@ -51,7 +51,7 @@ def test_incomplete_partial_and_scripted_runs_are_shown_but_not_ranked(results, 
     results.run(release, "picky", [1, 1, 1, 1], whole=False)
     results.run(release, "oracle", [1, 1, 1, 1])
     results.run(release, "plain", [1, 0, 0, 0])
-    board = leaderboard(results.store, release)
+    board = Board(results.store, release).describe()
     assert [each["agent"] for each in board["entries"]] == ["plain"]
     lucky = next(each for each in board["unranked"] if each["agent"] == "lucky")
     assert [lucky[key] for key in ("rank", "planned", "graded", "errored")] == [None, 4, 1, 3]
@@ -63,7 +63,7 @@ def test_an_agents_latest_run_stands_and_its_private_tries_are_counted(results, 
     latest = results.run(release, "x", [1, 0, 0, 0], published=True)
     results.run(release, "x", [0, 0, 0, 0])
     results.run(release, "hidden", [1, 1, 1, 1])
-    [entry] = leaderboard(results.store, release, RunRow.published)["entries"]
+    [entry] = Board(results.store, release, RunRow.published).describe()["entries"]
     assert (entry["run"], entry["runs"]) == (latest, 3)
 
 

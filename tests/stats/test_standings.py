@@ -3,7 +3,7 @@
 from sqlalchemy import update
 
 from clawlive.access import ANONYMOUS, visible_runs
-from clawlive.stats import leaderboard
+from clawlive.stats import Board
 from clawlive.store.columns import utc_now
 from clawlive.store.models import EpisodeRow, RunRow
 
@@ -19,11 +19,11 @@ def test_publishing_and_withdrawing_show_at_once(results):
     release = results.release("r", TASKS)
 
     def shown():
-        entries = leaderboard(results.store, release, visible_runs(ANONYMOUS))["entries"]
+        entries = Board(results.store, release, visible_runs(ANONYMOUS)).describe()["entries"]
         return [(entry["run"], entry["runs"]) for entry in entries]
 
     one, other = results.run(release, "openai:a", [1, 1], published=True), results.run(release, "b", [1, 0])
-    assert len(leaderboard(results.store, release)["entries"]) == 2
+    assert len(Board(results.store, release).describe()["entries"]) == 2
     assert shown() == [(one, 1)]
     results.run(release, "openai:a", [0, 0])
     assert shown() == [(one, 2)]
@@ -37,7 +37,7 @@ def test_a_resumed_run_is_followed_until_it_is_ranked(results):
     run = results.run(release, "openai:a", [None, None])
 
     def passed():
-        board = leaderboard(results.store, release)
+        board = Board(results.store, release).describe()
         return [[entry["passed"] for entry in board[part]] for part in ("entries", "unranked")]
 
     assert passed() == [[], [0]]

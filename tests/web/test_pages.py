@@ -1,7 +1,7 @@
 import html
 import re
 
-from clawlive.stats import leaderboard
+from clawlive.stats import Board
 from clawlive_web.changes import file_change
 from clawlive_web.charts import cost_chart
 from clawlive_web.rendering import percent
@@ -58,7 +58,7 @@ def test_the_front_page_has_the_leaderboards_figures_a_page_at_a_time(local):
     for number in range(17):
         results.run(release, f"openai:m{number}", [1] * number + [0] * (20 - number), cost=number / 10)
     pages = [words(local.get("/", params={"page": page})) for page in (1, 2)]
-    for place, entry in enumerate(leaderboard(local.store, release)["entries"]):
+    for place, entry in enumerate(Board(local.store, release).describe()["entries"]):
         row = f"{entry['rank']} {entry['agent']} {entry['pass_rate']:.1%}"
         assert [row in page for page in pages] == [place < 15, place >= 15]
     assert "openai:m16 frontier 80.0% $1.60 $2.00" in words(local.get("/cost"))

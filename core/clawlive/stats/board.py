@@ -10,9 +10,8 @@ from ..errors import NotFoundError
 from ..store import Store
 from ..store.models import ReleaseRow
 from .sheets import Sheet, Tasks, load_sheets
-from .standings import Ranking, Visible, best_first, identity, standings_of
+from .standings import Ranking, Visible, best_first, standings_of
 
-__all__ = ["EVERY_RUN", "Board", "Visible", "identity", "leaderboard"]
 EVERY_RUN = true()
 
 
@@ -86,7 +85,3 @@ class Board:
                 f"no run is ranked on {self.release.name} with the pool {pool[:80]!r}; {advice}"
             )
         return pools[pool]
-
-
-def leaderboard(store: Store, release: ReleaseRow, visible: Visible = EVERY_RUN) -> Json:
-    return Board(store, release, visible).describe()

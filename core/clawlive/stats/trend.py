@@ -7,9 +7,10 @@ import numpy as np
 from ..canonical import Json
 from ..release.shelf import list_releases
 from ..store import Store
-from .board import EVERY_RUN, Board, Visible, identity
+from .board import EVERY_RUN, Board
 from .intervals import difference_interval
 from .sheets import Sheet
+from .standings import Visible, identity
 
 MAX_RELEASES = 26
 
