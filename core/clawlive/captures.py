@@ -1,8 +1,9 @@
 """Stored captures, and the demand that a new release follows."""
 
 import datetime
+from functools import lru_cache
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
 from .errors import ClawliveError, NotFoundError, UsageError
 from .signals import Capture, Demand, Reading, make_capture, published_demand
@@ -32,23 +33,11 @@ def add_capture(store: Store, reading: Reading, date: datetime.date | None = Non
 
 
 def latest_capture(store: Store, before: datetime.date = datetime.date.max) -> Capture | None:
-    """Of two captures of one day, the one stored last counts."""
-    newest = select(CaptureRow.document).order_by(CaptureRow.date.desc(), CaptureRow.id.desc()).limit(1)
-    with store.reading() as session:
-        document = session.scalar(newest.where(CaptureRow.date < before))
-    if document is None:
-        return None
-    try:
-        return Capture.model_validate_json(store.blobs.get(document))
-    except ValueError:
-        raise ClawliveError("the newest capture is in a later format; upgrade clawlive") from None
+    return _newest(store, CaptureRow.date < before)
 
 
 def capture_of(store: Store, date: datetime.date) -> Capture:
-    capture = latest_capture(
-        store, before=min(date, datetime.date.max - datetime.timedelta(1)) + datetime.timedelta(1)
-    )
-    if capture is None or capture.date != date:
+    if (capture := _newest(store, CaptureRow.date == date)) is None:
         raise NotFoundError(f"there is no capture of {date}; store one with `clawlive signals pull`")
     return capture
 
@@ -57,3 +46,30 @@ def current_demand(store: Store) -> tuple[Demand, bool]:
     """The demand, and whether it is the published profile because no capture exists."""
     capture = latest_capture(store)
     return (capture, False) if capture else (published_demand(), True)
+
+
+def demand_history(store: Store, most: int) -> list[Demand]:
+    """That of at most so many days, spread evenly from the first capture to the last."""
+    query = select(CaptureRow.date, CaptureRow.document).order_by(CaptureRow.date, CaptureRow.id)
+    with store.reading() as session:
+        documents = list({row.date: row.document for row in session.execute(query)}.values())
+    places = {round(step * (len(documents) - 1) / (most - 1)) for step in range(most) if documents}
+    return [_demand(store, documents[place]) for place in sorted(places)]
+
+
+def _newest(store: Store, wanted: ColumnElement[bool]) -> Capture | None:
+    """Of two captures of one day, the one stored last counts."""
+    newest = select(CaptureRow.document).order_by(CaptureRow.date.desc(), CaptureRow.id.desc()).limit(1)
+    with store.reading() as session:
+        document = session.scalar(newest.where(wanted))
+    if document is None:
+        return None
+    try:
+        return Capture.model_validate_json(store.blobs.get(document))
+    except ValueError:
+        raise ClawliveError("the newest capture is in a later format; upgrade clawlive") from None
+
+
+@lru_cache(100)
+def _demand(store: Store, document: str) -> Demand:
+    return Demand.model_validate_json(store.blobs.get(document))

@@ -1,6 +1,5 @@
 """One request: who is asking, whether a form is really theirs, and the page that they get."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -8,13 +7,7 @@ from fastapi import Depends, Query, Request, Response
 from fastapi.responses import HTMLResponse
 from sqlalchemy import select
 
-from clawlive.access import (
-    ANONYMOUS,
-    OPERATOR,
-    Caller,
-    ForbiddenError,
-    authenticate,
-)
+from clawlive.access import ANONYMOUS, OPERATOR, Caller, ForbiddenError, authenticate
 from clawlive.access.errors import HTTP_STATUSES
 from clawlive.access.settings import service_settings
 from clawlive.access.vault import unseal
@@ -98,12 +91,12 @@ def _caller(request: Request, store: Store) -> Caller:
         return authenticate(store, key)
     if cookie := request.cookies.get(COOKIE):
         # A revoked key or a damaged cookie signs its holder out.
-        with suppress(ValueError):
-            try:
-                return authenticate(store, unseal(store, cookie))
-            except ClawliveError as error:
-                if isinstance(error, HarnessError):
-                    raise
+        try:
+            return authenticate(store, unseal(store, cookie))
+        except HarnessError:
+            raise
+        except (ClawliveError, ValueError):
+            pass
     return authenticate(store, None, request.scope)
 
 

@@ -1,15 +1,10 @@
 """What people ask agents to do, how that has moved, and what no task tests yet."""
 
-from functools import lru_cache
-
 from fastapi import APIRouter, Response
-from sqlalchemy import select
 
 from clawlive.candidates.listing import list_candidates
-from clawlive.captures import latest_capture
-from clawlive.signals import Demand, published_demand
-from clawlive.store import Store
-from clawlive.store.models import CaptureRow
+from clawlive.captures import demand_history, latest_capture
+from clawlive.signals import published_demand
 
 from ..charts import sparkline
 from ..visit import TheVisit
@@ -22,7 +17,7 @@ MAX_DAYS, TOP_SKILLS = 24, 12
 def demand(visit: TheVisit, family: str | None = None) -> Response:
     capture = latest_capture(visit.store)
     now = capture or published_demand()
-    history = _history(visit.store) or [now]
+    history = demand_history(visit.store, MAX_DAYS) or [now]
     days, families = [each.date.toordinal() for each in history], []
     for name, share in sorted(now.families.items(), key=lambda item: -item[1].weight):
         weights = [each.families[name].weight if name in each.families else 0 for each in history]
@@ -41,17 +36,3 @@ def demand(visit: TheVisit, family: str | None = None) -> Response:
         covered_share=coverage["covered_share"],
         uncovered=[each for each in coverage["uncovered"] if family in (None, each["family"])],
     )
-
-
-def _history(store: Store) -> list[Demand]:
-    """Days spread evenly from the first capture to the last."""
-    query = select(CaptureRow.date, CaptureRow.document).order_by(CaptureRow.date, CaptureRow.id)
-    with store.reading() as session:
-        documents = list({row.date: row.document for row in session.execute(query)}.values())
-    places = {round(step * (len(documents) - 1) / (MAX_DAYS - 1)) for step in range(MAX_DAYS) if documents}
-    return [_demand(store, documents[place]) for place in sorted(places)]
-
-
-@lru_cache(4 * MAX_DAYS)
-def _demand(store: Store, document: str) -> Demand:
-    return Demand.model_validate_json(store.blobs.get(document))
