@@ -1,4 +1,6 @@
-"""Fit the classifier's shipped coefficients: python -m tools.fit_families ../shared/data/clawhub
+"""Fit the classifier's shipped coefficients: python -m tools.fit_families FOLDER
+
+The folder holds the saved rankings that family_labels.json names. It is not in the repository.
 
 Besides the folder's families.csv it learns from family_labels.json, which gives model-made labels for more
 of the folder's skills by their place in each file's ranking, and from the shipped taxonomy. The labels under
@@ -82,4 +84,6 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
     main(Path(sys.argv[1]))

@@ -14,10 +14,10 @@ from clawlive_fixtures.team.draw import Draw
 from clawlive_fixtures.team.template import catalogue
 
 
-class Studio(dict):
+class Studio(dict[str, bytes]):
     """Records each phrase as it is first asked for."""
 
-    def __missing__(self, phrase):
+    def __missing__(self, phrase: str) -> bytes:
         command = ["espeak-ng", "-v", "en-us", "-s", "145", "--stdout", phrase]
         with wave.open(io.BytesIO(subprocess.run(command, capture_output=True, check=True).stdout)) as sound:
             samples = np.frombuffer(sound.readframes(sound.getnframes()), np.int16)
@@ -26,7 +26,7 @@ class Studio(dict):
         return self[phrase]
 
 
-def main():
+def main() -> None:
     studio = Studio()
     with patch.object(speech, "bank", lambda: studio):
         speech.recording(phrase for value in range(101) for phrase in speech.number(value))
