@@ -11,6 +11,8 @@ from .errors import ToolError
 # No reference and no pattern: the first could reach for an address, and the second could run for ever.
 PLAIN = {"type", "enum", "const", "required", "minimum", "maximum"}
 PLAIN |= {"minItems", "maxItems", "minLength", "maxLength"}
+# Each of these applies only to what its partner leaves. Without the partner it would refuse replies that fit.
+REST = {"items": "prefixItems", "additionalProperties": "patternProperties"}
 MAX_SCHEMA_CHARS = 20_000
 
 
@@ -43,7 +45,7 @@ def _pruned(schema: Any) -> Any:
     if not isinstance(schema, dict):
         return schema
     kept = {key: value for key, value in schema.items() if key in PLAIN}
-    kept |= {key: _pruned(schema[key]) for key in ("items", "additionalProperties") if key in schema}
+    kept |= {key: _pruned(schema[key]) for key in REST if key in schema and REST[key] not in schema}
     if isinstance(schema.get("properties"), dict):
         kept["properties"] = {name: _pruned(each) for name, each in schema["properties"].items()}
     if isinstance(schema.get("anyOf"), list):
