@@ -177,6 +177,12 @@ def test_a_bad_pool_file_is_refused(empty, tmp_path, text, told):
     assert "sk-secret" not in line
 
 
+def test_a_missing_pool_file_is_refused(empty, tmp_path):
+    assert "--pool: cannot read" in empty.run("run", "--agent", "oracle", "--pool", tmp_path / "no").refusal(
+        2
+    )
+
+
 def test_a_pools_identity_is_its_models_and_addresses(pool, tmp_path):
     def identity(vlm, url=pool.url):
         names = {"llm": "openai:my-llm", "vlm": vlm, "omni": "my-omni"}

@@ -58,10 +58,6 @@ class Seat:
         self._store = store
         self._token_hash = token_hash or digest(token.encode(errors="replace"))
 
-    @property
-    def episode_id(self) -> str:
-        return self._load().episode.id
-
     def require_open(self) -> None:
         running = select(SeatRow.episode_id).join(EpisodeRow).where(EpisodeRow.status == "running")
         with self._store.reading() as session:

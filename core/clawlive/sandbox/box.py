@@ -19,6 +19,12 @@ PATIENCE_SECONDS = 120
 class WreckedError(Exception):
     """A command ended the sandbox that it ran in. That is the command's doing, not a fault of ours."""
 
+    @property
+    def reply(self) -> Json:
+        """What stands for the reply of `Box.run_shell`."""
+        output = {"stdout": "", "stderr": "", "cut": False}
+        return {"exit_code": 137, **output, "timed_out": False, "stopped": "destroyed its sandbox"}
+
 
 class Box:
     """A workspace that lasts from call to call. Faults of the sandbox are raised as HarnessError."""

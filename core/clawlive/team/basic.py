@@ -4,18 +4,18 @@ import io
 import shlex
 import time
 from dataclasses import dataclass, field
-from itertools import product
 
 from ..canonical import Json, digest
 from ..sandbox.guest.limits import LISTED_FILES, READ_CHARS
-from ..workspace.files import same_content
-from ..workspace.schemas import Arguments
+from ..workspace.arguments import Arguments
+from ..workspace.files import content, parents, same_content
 from ..workspace.workspace import FILE_TOOL_SECONDS
 from . import media, schemas
 from .boxes import Boxes, Ran
 from .errors import ToolError
-from .paths import absolute, fits, parents, resolve, spellings, within
-from .shared import SharedFiles, content
+from .globs import matching
+from .paths import absolute, resolve, within
+from .shared import SharedFiles
 from .state import Member, State
 
 TYPES = {"python": "py", "markdown": "md", "md": "{md,markdown}", "yaml": "{yaml,yml}", "rust": "rs"}
@@ -151,7 +151,7 @@ class BasicCall:
         ran = await self.boxes.in_thread(self.boxes.run_shell, given, folders, command, seconds)
         self.use.seconds = ran.seconds
         notes = [f"The command {ran.reply['stopped']} and was stopped."] if ran.reply["stopped"] else []
-        if ran.reply.get("cut"):
+        if ran.reply["cut"]:
             notes.append("The middle of the output is left out.")
         try:
             notes += self._keep(given, folders, ran)
@@ -194,7 +194,7 @@ class BasicCall:
         started = time.monotonic()
         try:
             deadline = started + min(self.seconds, FILE_TOOL_SECONDS)
-            return await self.boxes.in_thread(_fitting, glob, names, tops, deadline)
+            return await self.boxes.in_thread(matching, glob, names, tops, deadline)
         finally:
             self.use.seconds += time.monotonic() - started
 
@@ -220,21 +220,6 @@ class BasicCall:
             {"note": f"These are the newest {LISTED_FILES} of {len(found)}."} if found[LISTED_FILES:] else {}
         )
         return {"files": [absolute(name) for name in found[:LISTED_FILES]], **more}
-
-
-def _fitting(glob: str, names: list[str], tops: list[str], deadline: float) -> list[str]:
-    patterns = spellings(glob.removeprefix("./"))
-
-    def fitting(name: str) -> bool:
-        below = [name.removeprefix(f"{top}/") for top in tops if within(name, [top])]
-        for pattern, form in product(patterns, [absolute(name)] if glob.startswith("/") else below):
-            if time.monotonic() > deadline:
-                raise ToolError("Cannot search: the pattern ran out of time.")
-            if fits(pattern, form):
-                return True
-        return False
-
-    return list(filter(fitting, names))
 
 
 def _page(text: str, offset: int, limit: int) -> Json:

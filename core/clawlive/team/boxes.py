@@ -52,9 +52,8 @@ class Boxes:
                 took = time.monotonic() - started
                 left = box.call("collect", {"first": list(files)}, COLLECT_SECONDS).get("value")
                 made = box.call("list_folders", {}, COLLECT_SECONDS).get("value", folders)
-            except WreckedError:
-                reply = {"exit_code": 137, "stdout": "", "stderr": "", "stopped": "destroyed its sandbox"}
-                return Ran(reply, time.monotonic() - started)
+            except WreckedError as wreck:
+                return Ran(wreck.reply, time.monotonic() - started)
         return Ran(reply, took, left, frozenset(made))
 
     def grep(self, files: Files, asked: Json, seconds: float) -> Ran:

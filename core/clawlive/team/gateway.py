@@ -14,7 +14,7 @@ from ..episode.usage import Limits, Usage
 from ..errors import AgentStopError
 from ..providers import Reply
 from ..providers.dialect import Call
-from ..workspace.schemas import Arguments
+from ..workspace.arguments import Arguments
 from . import limits, schemas
 from .background import Background
 from .basic import BasicCall, Use

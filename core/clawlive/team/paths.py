@@ -1,15 +1,12 @@
 """Paths in a workspace that is held as a map of files. Inside, they are relative, and "" is its root."""
 
-from collections.abc import Iterable, Iterator
-from fnmatch import fnmatchcase
+from collections.abc import Iterable
 
 from ..workspace import Files
-from .errors import ToolError
 
 ROOT = "/workspace"
 # Names followed in one path, those in links included. It ends a loop of links too.
 MAX_STEPS = 1000
-MAX_SPELLINGS = 64
 
 
 def absolute(path: str) -> str:
@@ -37,37 +34,3 @@ def resolve(files: Files, path: str) -> str | None:
 
 def within(path: str, roots: Iterable[str]) -> bool:
     return any(not root or path == root or path.startswith(f"{root}/") for root in roots)
-
-
-def parents(path: str) -> Iterator[str]:
-    while path := path.rpartition("/")[0]:
-        yield path
-
-
-def spellings(pattern: str) -> list[str]:
-    """A glob with its braces written out: `*.{a,b}` gives `*.a` and `*.b`."""
-    done, waiting = [], [pattern]
-    while waiting:
-        head, closed, tail = (whole := waiting.pop()).partition("}")
-        start, opened, choices = head.rpartition("{")
-        if opened and closed:
-            waiting += [start + choice + tail for choice in choices.split(",")]
-        else:
-            done.append(whole)
-        if len(done) + len(waiting) > MAX_SPELLINGS:
-            raise ToolError(f"The pattern's braces give more than {MAX_SPELLINGS} patterns.")
-    return done
-
-
-def fits(pattern: str, path: str) -> bool:
-    """`*` stays within a name, and `**` stands for any number of folders."""
-    names = path.split("/")
-    reached = {0}
-    for part in pattern.split("/"):
-        if not reached:
-            break
-        if part == "**":
-            reached = set(range(min(reached), len(names) + 1))
-        else:
-            reached = {at + 1 for at in reached if at < len(names) and fnmatchcase(names[at], part)}
-    return len(names) in reached

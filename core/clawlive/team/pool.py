@@ -10,11 +10,11 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from ..canonical import digest, encode
-from ..errors import UsageError
+from ..decoding import decode, read_bytes
+from ..errors import ClawliveError, UsageError
 
 SCRIPTED = "scripted"
 KEY_VARIABLE = "OPENAI_API_KEY"
-MAX_FILE_BYTES = 64 * 1024
 SHAPE = 'llm, vlm and omni each need {"model": NAME, "base_url": URL}'
 
 
@@ -81,7 +81,8 @@ def read_pool(reference: str) -> Pool:
     """From a JSON or TOML file, or the word `scripted`."""
     if reference == SCRIPTED:
         return Pool()
-    fields, named = _fields(Path(reference)), f"the pool file {reference[:200]}"
+    named = f"the pool file {reference[:200]}"
+    fields = _fields(Path(reference), named)
     if not isinstance(fields, dict) or not any(fields.values()):
         raise UsageError(f"{named} names no model; {SHAPE}")
     try:
@@ -98,18 +99,12 @@ def read_pool(reference: str) -> Pool:
     return pool
 
 
-def _fields(path: Path) -> Any:
-    named = f"the pool file {str(path)[:200]}"
-    try:
-        with path.expanduser().open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise UsageError(f"{named} cannot be read ({error.strerror}); check --pool") from None
-    if len(data) > MAX_FILE_BYTES:
-        raise UsageError(f"{named} is larger than {MAX_FILE_BYTES >> 10} KiB; {SHAPE}")
+def _fields(path: Path, named: str) -> Any:
     kind = "TOML" if path.suffix.lower() == ".toml" else "JSON"
     try:
-        text = data.decode(json.detect_encoding(data))
+        text = decode(read_bytes(path, megabytes=1))
         return tomllib.loads(text) if kind == "TOML" else json.loads(text)
+    except ClawliveError as error:
+        raise UsageError(f"--pool: {error}") from None
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{named} is not {kind} ({str(error)[:100]}); {SHAPE}") from None

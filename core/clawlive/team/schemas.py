@@ -2,10 +2,10 @@
 
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import AfterValidator, Field, ValidationError
+from pydantic import AfterValidator, Field
 
 from ..canonical import Json
-from ..workspace.schemas import MAX_COMMAND_BYTES, Arguments, describe
+from ..workspace.arguments import MAX_COMMAND_BYTES, Arguments, describe, validated
 from .errors import ToolError
 
 ModelKey = Literal["llm", "vlm", "omni"]
@@ -164,15 +164,7 @@ TOOL_SCHEMAS = [describe(name, tool) for name, tool in TOOLS.items()]
 
 def check_arguments(tool: str, arguments: Json) -> Arguments:
     """Raises ToolError with a message for the agent."""
-    names = [field.alias or name for name, field in TOOLS[tool].model_fields.items()]
-    if unknown := [name for name in arguments if name not in names]:
-        raise ToolError(f"Unknown argument {unknown[0][:100]!r}. {tool} takes {', '.join(names) or 'none'}.")
     try:
-        return TOOLS[tool].model_validate(
-            {name: value for name, value in arguments.items() if value is not None}
-        )
-    except ValidationError as error:
-        problems = (
-            f"{one['loc'][0]}: {one['msg'].removeprefix('Value error, ')}." for one in error.errors()[:5]
-        )
-        raise ToolError(" ".join(problems)) from None
+        return validated(tool, TOOLS[tool], arguments)
+    except ValueError as problem:
+        raise ToolError(str(problem)) from None

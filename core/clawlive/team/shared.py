@@ -1,21 +1,16 @@
 """The team's one workspace. It lives here, outside every sandbox, which gets only a copy of one grant."""
 
-import base64
 from collections.abc import Iterable
 
 from ..canonical import Json
 from ..sandbox.guest.limits import COLLECTED_BYTES, COLLECTED_FILES, MIB, PATH_BYTES
 from ..workspace import Files
-from ..workspace.files import overlay
+from ..workspace.files import overlay, parents
 from .errors import ToolError
-from .paths import absolute, parents, within
+from .paths import absolute, within
 from .state import State
 
 NAME_BYTES = 255
-
-
-def content(entry: Json) -> bytes:
-    return entry["text"].encode() if "text" in entry else base64.b64decode(entry.get("base64", ""))
 
 
 def _size(entry: Json) -> int:

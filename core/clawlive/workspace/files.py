@@ -18,20 +18,29 @@ def present(files: Files) -> Files:
             raise HarnessError(f"The workspace path {path!r} is not a plain relative path")
         if len({"text", "base64", "link"} & entry.keys()) != 1:
             raise HarnessError(f"The workspace file {path!r} needs one of text, base64 and link")
-        if any(parent in kept for parent in _parents(path)):
+        if any(parent in kept for parent in parents(path)):
             raise HarnessError(f"The workspace path {path!r} lies under a file or a link")
     return kept
 
 
 def overlay(files: Files, top: Files) -> Files:
     """`files` with `top` laid over them. Whatever is in the way of `top` is dropped."""
-    folders = {parent for path in top for parent in _parents(path)}
+    folders = {parent for path in top for parent in parents(path)}
     beneath = {
         path: entry
         for path, entry in files.items()
-        if path not in folders and not any(parent in top for parent in _parents(path))
+        if path not in folders and not any(parent in top for parent in parents(path))
     }
     return beneath | top
+
+
+def parents(path: str) -> Iterator[str]:
+    while path := path.rpartition("/")[0]:
+        yield path
+
+
+def content(entry: dict[str, Any]) -> bytes:
+    return entry["text"].encode() if "text" in entry else base64.b64decode(entry.get("base64", ""))
 
 
 def same_content(one: dict[str, Any], other: dict[str, Any]) -> bool:
@@ -40,13 +49,4 @@ def same_content(one: dict[str, Any], other: dict[str, Any]) -> bool:
 
 
 def _meaning(entry: dict[str, Any]) -> object:
-    if "text" in entry:
-        return entry["text"].encode(), bool(entry.get("executable"))
-    if "base64" in entry:
-        return base64.b64decode(entry["base64"]), bool(entry.get("executable"))
-    return entry
-
-
-def _parents(path: str) -> Iterator[str]:
-    while path := path.rpartition("/")[0]:
-        yield path
+    return (content(entry), bool(entry.get("executable"))) if entry.keys() & {"text", "base64"} else entry

@@ -15,9 +15,8 @@ def run_probe(sandbox: Sandbox, files: Files, probe: Json) -> Json:
     with closing(Box(sandbox, overlay(present(files), present(probe.get("files") or {})))) as box:
         try:
             reply = box.run_shell(probe["command"], probe["seconds"], KEPT_BYTES)
-        except WreckedError:
-            reply = {"exit_code": 137, "stdout": "", "stderr": "", "timed_out": False}
-            reply["stopped"] = "destroyed its sandbox"
+        except WreckedError as wreck:
+            reply = wreck.reply
     if reply["stopped"] and not reply["timed_out"]:
         reply["stderr"] += f"\n[The command {reply['stopped']} and was stopped.]\n"
     return {key: reply[key] for key in ("exit_code", "stdout", "stderr", "timed_out")}

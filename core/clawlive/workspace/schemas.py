@@ -1,20 +1,12 @@
 """The five workspace tools, as an agent is told of them."""
 
-import inspect
-from typing import Any, ClassVar
-
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field
 
 from ..canonical import Json
+from .arguments import MAX_COMMAND_BYTES, Arguments, describe, validated
 
-MAX_COMMAND_BYTES = 100_000
 MAX_COMMAND_SECONDS = 600
 PATH = "Relative to /workspace, or absolute."
-
-
-class Arguments(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-    kind: ClassVar[str] = "write"
 
 
 class RunShell(Arguments):
@@ -67,20 +59,16 @@ TOOLS: dict[str, type[Arguments]] = {
     "workspace_edit_file": EditFile,
     "workspace_search_files": SearchFiles,
 }
+TOOL_SCHEMAS = [describe(name, model) for name, model in TOOLS.items()]
 
 
-def check_arguments(tool: str, arguments: dict[str, Any]) -> Arguments:
+def check_arguments(tool: str, arguments: Json) -> Arguments:
     """Raises ValueError with a message for the agent."""
     if tool not in TOOLS:
         raise ValueError(f"There is no tool {tool[:100]!r}. The workspace has {', '.join(TOOLS)}.")
-    fields = TOOLS[tool].model_fields
-    if unknown := [name for name in arguments if name not in fields]:
-        raise ValueError(f"Unknown argument {unknown[0][:100]!r}. This tool takes {', '.join(fields)}.")
+    checked = validated(tool, TOOLS[tool], arguments)
     try:
-        checked = TOOLS[tool](**{name: value for name, value in arguments.items() if value is not None})
         checked.model_dump_json()
-    except ValidationError as error:
-        raise ValueError(" ".join(f"{one['loc'][0]}: {one['msg']}." for one in error.errors())) from None
     except ValueError:
         raise ValueError("The arguments hold half of a surrogate pair, which is not text.") from None
     if "\0" in getattr(checked, "command", "") + getattr(checked, "path", ""):
@@ -88,21 +76,3 @@ def check_arguments(tool: str, arguments: dict[str, Any]) -> Arguments:
     if isinstance(checked, RunShell) and len(checked.command.encode()) > MAX_COMMAND_BYTES:
         raise ValueError(f"The command is longer than {MAX_COMMAND_BYTES} bytes. Write it to a file first.")
     return checked
-
-
-def describe(name: str, model: type[Arguments]) -> Json:
-    schema = model.model_json_schema()
-    properties = {
-        field: {key: value for key, value in spec.items() if key != "title"}
-        for field, spec in schema["properties"].items()
-    }
-    parameters = {"properties": properties, "required": schema.get("required", [])}
-    return {
-        "name": name,
-        "description": " ".join((inspect.getdoc(model) or "").split()),
-        "parameters": {"type": "object", **parameters, "additionalProperties": False},
-        "kind": model.kind,
-    }
-
-
-TOOL_SCHEMAS = [describe(name, model) for name, model in TOOLS.items()]

@@ -8,8 +8,9 @@ from ..episode.tools import ToolResult
 from ..errors import HarnessError
 from ..sandbox import Sandbox
 from ..sandbox.box import Box, WreckedError
+from .arguments import Arguments
 from .files import Files, present, same_content
-from .schemas import MAX_COMMAND_SECONDS, Arguments, RunShell, check_arguments
+from .schemas import MAX_COMMAND_SECONDS, RunShell, check_arguments
 
 SHOWN_BYTES = 30_000
 FILE_TOOL_SECONDS = 30
