@@ -10,7 +10,9 @@ from clawlive.team.building.proving import freeze, prove
 from clawlive.team.playing import record
 from clawlive_fixtures.team import Template
 from clawlive_fixtures.team.draw import Draw
+from clawlive_fixtures.team.scenarios.business import sealed_tender
 from clawlive_fixtures.team.scenarios.law import lease_arrears as lease
+from clawlive_graders.matching import matches
 
 FILES = ["data/a.md", "data/b.md", "data/c.md"]
 
@@ -122,3 +124,10 @@ def test_the_proofs_refuse_an_update_a_decoy_and_a_check_that_change_nothing(par
         "trusts each decoy": "Round 1 did not fail on 'The answer is right'",
         "schedules as it likes and edits nothing": "Round 5 did not fail on 'The program is mended'",
     }
+
+
+def test_a_contracts_years_must_be_in_their_order():
+    contract = Draw(sealed_tender.TEMPLATE, 1).grading["rules"][-1]["probes"][-1]["prints"]
+    [units] = contract["units_by_year"].values()
+    assert matches(contract, contract | {"units_by_year": units})
+    assert not matches(contract, contract | {"units_by_year": units[1:] + units[:1]})
