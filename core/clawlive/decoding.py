@@ -1,14 +1,20 @@
-"""The bytes and text of a file that a person saved."""
+"""The path, bytes and text of a file that a person saved."""
 
 import codecs
+import os
 from pathlib import Path
 
 from .errors import ClawliveError
 
 
+def expanded(path: str | Path) -> Path:
+    """With ~ as the home folder. Path's own method raises for a name such as Excel's ~$scores.csv."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def read_bytes(path: Path, megabytes: int) -> bytes:
     try:
-        with path.expanduser().open("rb") as file:
+        with expanded(path).open("rb") as file:
             data = file.read(megabytes * 2**20 + 1)
     except OSError as error:
         raise ClawliveError(f"cannot read {path} ({error.strerror}); give the path of a file") from None

@@ -37,3 +37,10 @@ def test_a_run_and_its_export_have_the_same_steps(small, tmp_path, format):
     stored = steps(run["id"])
     assert set(stored) == {episode["id"] for episode in run["episodes"]}
     assert steps(tmp_path / "out") == stored
+
+
+@pytest.mark.parametrize(
+    "command", [["review"], ["signals", "pull", "--from"], ["scores", "import", "--name", "paper"]]
+)
+def test_a_tilde_that_names_no_user_is_part_of_the_path(empty, command):
+    assert "cannot read ~$scores.csv" in empty.run(*command, "~$scores.csv").refusal()

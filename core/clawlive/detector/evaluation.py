@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from pathlib import Path
 
 from ..canonical import Json
+from ..decoding import expanded
 from ..errors import ClawliveError, UsageError
 from ..labelling.label import Target
 from ..labelling.options import Options
@@ -32,7 +32,7 @@ def evaluate(
     on_prediction: Callable[[Json], None] | None = None,
 ) -> Json:
     """A spec is `rules`, a model's, or a folder. `unseen` keeps templates or agents that none has met."""
-    trained = {spec: saved.load(Path(spec).expanduser()) for spec in specs if _is_folder(spec)}
+    trained = {spec: saved.load(expanded(spec)) for spec in specs if _is_folder(spec)}
     target = target or choose_target(records, next((each.card.target for each in trained.values()), None))
     detectors = [trained.get(spec) or _untrained(spec, target, options) for spec in dict.fromkeys(specs)]
     examples, left_out = examples_of(records, target, strict=False)

@@ -14,6 +14,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from ..decoding import expanded
 from ..errors import ClawliveError, UsageError
 from ..labelling.label import Target
 from ..labelling.transcript import shortened
@@ -41,7 +42,7 @@ class Lora(BaseModel):
 
 
 def plan_lora(base: str, **options: float | None) -> Lora:
-    if (folder := Path(base).expanduser()).is_dir():
+    if (folder := expanded(base)).is_dir():
         base = str(folder.resolve())
     elif not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", base):
         raise UsageError(f"{base[:100]!r} is neither a folder nor a model's name; write it as OWNER/NAME")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+from ..decoding import expanded
 from ..errors import ClawliveError, NotFoundError
 from .readers.files import read_file
 from .readers.own import from_evidence
@@ -17,7 +18,7 @@ def read_source(
     source: str, on_problem: Callable[[Path, Problem], None] = lambda *_: None
 ) -> Iterator[Record]:
     """In a folder, a file that holds no trajectory is a problem at line 0."""
-    path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path's raises for an unknown user)
+    path = expanded(source)
     if source and path.is_dir():
         yield from _read_folder(path, on_problem)
     elif source and (path.exists() or path.suffix or os.sep in source):

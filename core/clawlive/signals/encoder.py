@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..decoding import expanded
 from ..errors import ClawliveError
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
@@ -73,7 +74,7 @@ def load_encoder(choice: str) -> tuple[Encoder | None, list[str]]:
     try:
         if word == "auto":
             return _from_hub(DEFAULT_ENCODER, AUTO_SECONDS), []
-        folder = Path(choice).expanduser()
+        folder = expanded(choice)
         return _from_folder(folder) if folder.is_dir() else _from_hub(choice, NAMED_SECONDS), []
     except ClawliveError as error:
         if word == "auto":

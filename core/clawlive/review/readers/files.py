@@ -9,6 +9,7 @@ from itertools import count, groupby
 from pathlib import Path
 
 from ...canonical import Json
+from ...decoding import expanded
 from ...errors import ClawliveError
 from ..steps import Problem, Record
 from .labels import root_causes, with_root_cause
@@ -33,7 +34,7 @@ def read_file(path: Path, on_problem: OnProblem | None = None) -> Iterator[Recor
             on_problem(problem)
 
     try:
-        for record in _read(path.expanduser(), report):
+        for record in _read(expanded(path), report):
             if record.trajectory.steps:
                 found = True
                 for problem in held:
