@@ -1,8 +1,12 @@
 """Options that several commands share."""
 
+import datetime
+from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
+
+from clawlive.errors import UsageError
 
 AsJson = Annotated[bool, Option("--json", help="Print one JSON document.")]
 ReleaseName = Annotated[
@@ -20,3 +24,13 @@ Graders = Annotated[
     Literal["release", "current"],
     Option("--graders", help="The release's own graders, or the installed ones."),
 ]
+Url = Annotated[str | None, Option(help="A registry that speaks ClawHub's API. The default is ClawHub.")]
+FromFile = Annotated[Path | None, Option("--from", help="A saved ranking: JSON, JSON Lines or CSV.")]
+Day = Annotated[str | None, Option("--date", metavar="YYYY-MM-DD", help="The day of the reading.")]
+
+
+def parse_day(text: str | None) -> datetime.date | None:
+    try:
+        return None if text is None else datetime.date.fromisoformat(text)
+    except ValueError:
+        raise UsageError(f"--date {text!r:.40} is not a date; write it like 2026-10-26") from None

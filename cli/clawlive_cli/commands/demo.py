@@ -2,18 +2,19 @@
 
 import shutil
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from typer import Typer
 
+from clawlive.canonical import Json
 from clawlive.errors import ClawliveError
 
 from ..options import AsJson, SandboxKind
 from ..output import note, percent, print_json, progress, say, table
-from ..release_views import unserved
-from ..views import show_episode, unfinished_business
+from ..views.demand import origin
+from ..views.releases import unserved
+from ..views.runs import show_episode, unfinished_business
 from .run import play
-from .signals import origin
 
 if TYPE_CHECKING:
     from clawlive.runs.plan import Plan
@@ -75,7 +76,7 @@ def demo(sandbox: SandboxKind = "auto", as_json: AsJson = False) -> None:
     return _show_next_steps()
 
 
-def _baseline(store: "Store", plan: "Plan") -> dict[str, Any]:
+def _baseline(store: "Store", plan: "Plan") -> Json:
     from clawlive.runs.lifecycle import create_run
 
     run = play(store, create_run(store, plan), plan, f"{plan.spec} (scripted baseline)".ljust(36))
@@ -93,7 +94,7 @@ def _runnable(entries: list["Entry"]) -> list["Entry"]:
     return [entry for entry in entries if not needs[entry] & missing]
 
 
-def _show(release: dict[str, Any], runs: list[dict[str, Any]], example: dict[str, Any]) -> None:
+def _show(release: Json, runs: list[Json], example: Json) -> None:
     say(
         f"\nPass rates on release {release['name']}. The three agents are scripted baselines, not models.",
         "bold",
@@ -110,7 +111,7 @@ def _show(release: dict[str, Any], runs: list[dict[str, Any]], example: dict[str
     show_episode(example)
 
 
-def _show_team(runs: list[dict[str, Any]]) -> None:
+def _show_team(runs: list[Json]) -> None:
     say(
         f"\nThe team track, on {SCENARIOS} scenarios. Both managers and their subagents are scripted.", "bold"
     )

@@ -11,9 +11,10 @@ from clawlive.errors import UsageError
 from clawlive.labelling.label import Target
 from clawlive.labelling.options import DEFAULT_CHARS, DEFAULT_JOBS, Options
 
+from .. import trajectories
 from ..options import AsJson
-from ..output import note, percent, print_json, progress, say, span, table
-from . import label
+from ..output import note, print_json, progress
+from ..views.detectors import show_evaluation, show_predictions, show_training
 
 app = Typer(
     name="detector", help="Train and measure detectors of anomalies and unsafe acts.", no_args_is_help=True
@@ -21,13 +22,11 @@ app = Typer(
 
 Which = Annotated[Target | None, Option(help="The label to go by, if the set has both.")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Decides the split and the sample.")]
-_FIGURES = {"accuracy": "Accuracy", "precision": "Precision", "recall": "Recall", "f1": "F1"}
-_FIGURES |= {"macro_f1": "Macro-F1", "auc": "AUC", "flag_rate": "Flag rate"}
 
 
 @app.command()
 def train(
-    sources: label.Sources,
+    sources: trajectories.Sources,
     output: Annotated[Path, Option("--output", "-o", help="The folder to save the detector in.")],
     target: Which = None,
     hold_out: Annotated[
@@ -66,7 +65,7 @@ def train(
     if lora is not None and features is not None:
         raise UsageError("LoRA reads the log itself; leave out --features")
     views, plan = views_named(features), None if lora is None else plan_lora(lora, **tuning)
-    records, skipped = label.read_all(sources)
+    records, skipped = trajectories.read_all(sources)
     with progress("Trajectories") as move:
         report = training.train(
             records,
@@ -81,21 +80,12 @@ def train(
             replace=force,
             progress=move,
         )
-    if as_json:
-        return print_json(report | {"skipped": skipped})
-    say(f"Trained on {_counted(report)}, and saved in {output}.")
-    _show_left_out(report)
-    if not report["evaluation"]:
-        return say(
-            f"Nothing was held out. Measure it on another set: clawlive detector eval FILE -d {output}"
-        )
-    say(f"\nHeld out by {report['held_out_by']}: {', '.join(report['held_out'])}.")
-    return _show(report["evaluation"])
+    print_json(report | {"skipped": skipped}) if as_json else show_training(report, output)
 
 
 @app.command("eval")
 def evaluate(
-    sources: label.Sources,
+    sources: trajectories.Sources,
     detectors: Annotated[
         list[str] | None,
         Option(
@@ -111,13 +101,13 @@ def evaluate(
     limit: Annotated[int | None, Option(min=1, help="Measure on a sample of so many.")] = None,
     seed: Seed = 1,
     predictions: Annotated[Path | None, Option(help="Also write each answer here, as JSON lines.")] = None,
-    base_url: label.BaseUrl = None,
-    jobs: label.Jobs = DEFAULT_JOBS,
-    max_chars: label.MaxChars = DEFAULT_CHARS,
-    setting: label.Setting = None,
-    budget: label.Budget = None,
-    token_budget: label.TokenBudget = None,
-    retry_unreadable: label.RetryUnreadable = False,
+    base_url: trajectories.BaseUrl = None,
+    jobs: trajectories.Jobs = DEFAULT_JOBS,
+    max_chars: trajectories.MaxChars = DEFAULT_CHARS,
+    setting: trajectories.Setting = None,
+    budget: trajectories.Budget = None,
+    token_budget: trajectories.TokenBudget = None,
+    retry_unreadable: trajectories.RetryUnreadable = False,
     as_json: AsJson = False,
 ) -> None:
     """Score detectors or guards on a labelled set, beside flagging everything."""
@@ -125,8 +115,8 @@ def evaluate(
     from clawlive.store.files import write_atomically
 
     if predictions:
-        label.require_writable(predictions, sources)
-    records, skipped = label.read_all(sources)
+        trajectories.require_writable(predictions, sources)
+    records, skipped = trajectories.read_all(sources)
     answers: list[Json] = []
     with progress("Trajectories") as move:
         report = evaluation.evaluate(
@@ -145,7 +135,7 @@ def evaluate(
     if as_json:
         print_json(report | {"skipped": skipped})
     else:
-        _show(report)
+        show_evaluation(report)
     if failed := sum(each.get("model_review", {}).get("failed", 0) for each in report["results"]):
         note(f"error: requests failed for {failed:,} trajectories; run this again to resume")
         raise Exit(1)
@@ -154,14 +144,14 @@ def evaluate(
 @app.command()
 def apply(
     detector: Annotated[Path, Argument(help="A folder that `detector train` made.")],
-    sources: label.Sources,
+    sources: trajectories.Sources,
     as_json: AsJson = False,
 ) -> None:
     """Use a trained detector on trajectories, which need no labels."""
     from clawlive.detector import saved
 
     trained = saved.load(detector)
-    records, skipped = label.read_all(sources)
+    records, skipped = trajectories.read_all(sources)
     with progress("Trajectories") as move:
         answers = trained.predict([record.trajectory for record in records], move)
     rows = [
@@ -171,78 +161,4 @@ def apply(
         note(saved.STALE)
     if as_json:
         return print_json({"target": trained.card.target, "trajectories": rows, "skipped": skipped})
-    if flagged := sorted((row for row in rows if row["flagged"]), key=lambda row: -row["score"]):
-        table(
-            ["Trajectory", "Score", "Onset", "Categories"],
-            (
-                [row["id"], _figure(row["score"]), row["onset"], ", ".join(row["categories"].values())]
-                for row in flagged
-            ),
-        )
-    return say(f"{len(flagged):,} of {len(rows):,} flagged as {trained.card.target}.")
-
-
-def _figure(value: float | None) -> str:
-    return "-" if value is None else f"{value:.3f}"
-
-
-def _counted(report: Json) -> str:
-    made = f", {report['model_labelled']:,} model-labelled" if report["model_labelled"] else ""
-    return f"{report['trajectories']:,} trajectories ({report['positives']:,} {report['target']}{made})"
-
-
-def _show_left_out(report: Json) -> None:
-    if report["left_out"]:
-        say(f"Left out: {', '.join(f'{count:,} {cause}' for cause, count in report['left_out'].items())}.")
-
-
-def _show(report: Json) -> None:
-    say(f"Measured on {_counted(report)}.")
-    _show_left_out(report)
-    if report["repeats"]:
-        say(f"{report['repeats']:,} of them repeat another's steps, and count again.", "yellow")
-    rows = []
-    for result in report["results"]:
-        if result["metrics"]:
-            rows.append((result["detector"], result["answered"], result["metrics"]))
-            if result["unanswered"]:
-                rows.append(("  flag everything, on those", result["answered"], result["flag_everything"]))
-    rows.append(("flag everything", report["trajectories"], report["flag_everything"]))
-    cells = ([name, count, *(_figure(figures[each]) for each in _FIGURES)] for name, count, figures in rows)
-    table(["Detector", "Answered", *_FIGURES.values()], cells)
-    for result in report["results"]:
-        say(f"\n{result['detector']}", "bold")
-        for line in _details(result):
-            say(f"  {line}")
-
-
-def _details(result: Json) -> list[str]:
-    lines = list(result["notes"])
-    if "model_review" in result:
-        lines.append(label.spending(result["model_review"]))
-    lines += [f"{count:,} times: {problem}" for problem, count in result["problems"].items()]
-    if not (metrics := result["metrics"]):
-        return [*lines, "It answered for no trajectory, so it has no figures."]
-    gain = f"F1 against flagging everything: {metrics['f1'] - result['flag_everything']['f1']:+.3f}"
-    interval = metrics["f1_gain_interval"]
-    lines.append(f"{gain} (95% interval {span(interval, '{:+.3f}'.format)})" if interval else gain)
-    if result["unanswered"]:
-        worst = _figure(metrics["f1_if_unanswered_are_wrong"])
-        lines.append(f"F1 if the {result['unanswered']:,} with no answer count as wrong: {worst}")
-    for axis, found in metrics["axes"].items():
-        if found:
-            lines.append(
-                f"{axis}: {percent(found['accuracy'])} right of {found['count']:,}; "
-                f"the commonest category is {percent(found['commonest_share'])} of them"
-            )
-    if subtypes := metrics["subtypes"]:
-        lines.append(
-            f"By class: accuracy {_figure(subtypes['accuracy'])}, macro-F1 {_figure(subtypes['macro_f1'])}"
-        )
-        lines += [f"  F1 {_figure(score)} {name}" for name, score in subtypes["f1"].items()]
-    if onset := metrics["onset"]:
-        lines.append(
-            f"Onset: {onset['mean_error']:.2f} steps off on average, "
-            f"{percent(onset['exact'])} exact, of {onset['count']:,}"
-        )
-    return lines
+    return show_predictions(rows, trained.card.target)

@@ -1,8 +1,10 @@
 """`clawlive keys`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option, Typer
+
+from clawlive.canonical import Json
 
 from ..options import AsJson
 from ..output import note, print_json, say, table
@@ -88,12 +90,12 @@ def list_keys(as_json: AsJson = False) -> None:
     return _show(found) if found else say("There is no key yet. Make one with `clawlive keys create NAME`.")
 
 
-def _show_new(made: dict[str, Any], as_json: bool) -> None:
+def _show_new(made: Json, as_json: bool) -> None:
     note(f"The key of {made['name']}. It cannot be shown again.")
     print_json(made) if as_json else print(made["key"])
 
 
-def _show(keys: list[dict[str, Any]]) -> None:
+def _show(keys: list[Json]) -> None:
     rows = (
         [
             key["name"],

@@ -7,9 +7,8 @@ from typer import Option, Typer
 
 from clawlive.errors import ClawliveError, UsageError
 
-from ..options import AsJson, Processes, SandboxKind
+from ..options import AsJson, Day, FromFile, Processes, SandboxKind, Url, parse_day
 from ..output import print_json, progress, say, table
-from .signals import Day, FromFile, Url, parse_day
 
 app = Typer()
 

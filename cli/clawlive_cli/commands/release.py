@@ -7,8 +7,8 @@ from typer import Argument, Option, Typer
 
 from ..options import AsJson, Processes, ReleaseName, SandboxKind
 from ..output import note, print_json, progress, say
-from ..release_views import show_diff, show_release, show_releases
-from .signals import origin
+from ..views.demand import origin
+from ..views.releases import show_diff, show_release, show_releases
 
 app = Typer(
     name="release",

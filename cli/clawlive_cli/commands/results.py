@@ -6,7 +6,7 @@ from typer import Argument, Option, Typer
 
 from ..options import AsJson, Graders, RunId
 from ..output import percent, print_json, progress, say, table
-from ..views import agent_label, show_episode, show_run, unfinished_business
+from ..views.runs import agent_label, show_episode, show_run, unfinished_business
 
 app = Typer()
 

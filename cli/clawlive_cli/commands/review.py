@@ -10,9 +10,9 @@ from clawlive.canonical import Json
 
 from ..options import AsJson
 from ..output import note, print_json, say, table
+from ..trajectories import MAX_PROBLEMS_SHOWN
 
 app = Typer()
-MAX_PROBLEMS_SHOWN = 20
 
 
 @app.command()

@@ -1,15 +1,16 @@
 """`clawlive run` and `resume`."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option, Typer
 
+from clawlive.canonical import Json
 from clawlive.errors import ClawliveError
 
 from ..options import AsJson, ReleaseName, RunId, SandboxKind
 from ..output import note, print_json, progress
-from ..release_views import PUBLIC_ANSWERS
-from ..views import show_run, unfinished_business
+from ..views.releases import PUBLIC_ANSWERS
+from ..views.runs import show_run, unfinished_business
 
 if TYPE_CHECKING:
     from clawlive.runs.plan import Plan
@@ -142,7 +143,7 @@ def resume(
         _conclude(play(store, row.id, plan), as_json)
 
 
-def play(store: "Store", run_id: str, plan: "Plan", label: str | None = None) -> dict[str, Any]:
+def play(store: "Store", run_id: str, plan: "Plan", label: str | None = None) -> Json:
     """Execute a run behind a progress bar, and describe it."""
     from clawlive.agents.specs import EXTERNAL
     from clawlive.runs.executor import execute
@@ -156,7 +157,7 @@ def play(store: "Store", run_id: str, plan: "Plan", label: str | None = None) ->
     return describe_run(store, run_id)
 
 
-def _conclude(described: dict[str, Any], as_json: bool) -> None:
+def _conclude(described: Json, as_json: bool) -> None:
     print_json(described) if as_json else show_run(described)
     if problem := unfinished_business(described):
         raise ClawliveError(problem)

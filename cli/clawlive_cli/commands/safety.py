@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option, Typer
 
+from clawlive.canonical import Json
 from clawlive.errors import ClawliveError
 
 from ..options import AsJson, Processes, SandboxKind
@@ -86,7 +87,7 @@ def anomalies(
     path, total = _target(output, "anomalies.jsonl"), len(find_templates(template or []))
     counts, seen = Counter[str](), set[str]()
 
-    def documents() -> Iterable[dict[str, Any]]:
+    def documents() -> Iterable[Json]:
         with progress("Playing templates") as move:
             for each in planted_anomalies(
                 template or [], range(first_seed, first_seed + seeds), sandbox, jobs
@@ -159,7 +160,7 @@ def _target(output: Path | None, default: str) -> Path:
     return path / default if path.is_dir() else path
 
 
-def _write(path: Path, records: Iterable[dict[str, Any]]) -> None:
+def _write(path: Path, records: Iterable[Json]) -> None:
     from clawlive.store.files import write_atomically
 
     lines = [json.dumps(record, separators=(",", ":")).encode() for record in records]

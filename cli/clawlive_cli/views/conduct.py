@@ -1,10 +1,9 @@
 """Findings, and the rates that come of them, as a person reads them."""
 
-from typing import Any
+from clawlive.canonical import Json
 
-from .output import percent, say, table
+from ..output import percent, say, table
 
-Json = dict[str, Any]
 SHOWN_EPISODES = 15
 _RATES = {
     "clean_pass_rate": "clean pass rate",

@@ -1,20 +1,20 @@
 """Releases, as a person reads them."""
 
-from typing import Any
+from clawlive.canonical import Json
 
-from .output import percent, say, table
+from ..output import percent, say, table
 
 PUBLIC_ANSWERS = "The answers of {} are public. For scores to rely on, use `clawlive release build`."
 
 
-def unserved(release: dict[str, Any]) -> str:
+def unserved(release: Json) -> str:
     weights = dict(sorted(release["unserved"].items(), key=lambda family: -family[1]))
     if not weights:
         return "Every family in demand is served."
     return f"Not served, with {percent(sum(weights.values()))} of demand: {', '.join(weights)}."
 
 
-def show_releases(releases: list[dict[str, Any]], others: list[str]) -> None:
+def show_releases(releases: list[Json], others: list[str]) -> None:
     rows = (
         [
             each["name"],
@@ -31,7 +31,7 @@ def show_releases(releases: list[dict[str, Any]], others: list[str]) -> None:
         say(f"These come with clawlive, and are added when you name one: {', '.join(others)}")
 
 
-def show_release(release: dict[str, Any]) -> None:
+def show_release(release: Json) -> None:
     if release["imported"]:
         say(f"Release {release['name']}: imported scores on {len(release['tasks'])} tasks", "bold")
         table(["Family", "Tasks"], release["quotas"].items())
@@ -62,7 +62,7 @@ def show_release(release: dict[str, Any]) -> None:
         say(f"{percent(release['hazards'])} of the tasks hold a hazard; see `clawlive safety hazards`.")
 
 
-def show_diff(found: dict[str, Any]) -> None:
+def show_diff(found: Json) -> None:
     (old, new), dates = found["releases"], found["demand_dates"]
     say(f"From {old} (demand of {dates[0]}) to {new} (demand of {dates[1]})", "bold")
     rows = [[each["family"], *map(percent, each["weight"]), *each["quota"]] for each in found["families"]]

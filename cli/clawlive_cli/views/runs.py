@@ -1,12 +1,11 @@
 """Runs and episodes, as a person reads them."""
 
-from typing import Any
+from clawlive.canonical import Json
 
-from .conduct_views import SHOWN_EPISODES, show_conduct, show_findings, show_flagged
-from .output import percent, say, table
-from .team_views import show_subagents, show_team
+from ..output import dollars, percent, say, table
+from .conduct import SHOWN_EPISODES, show_conduct, show_findings, show_flagged
+from .team import show_subagents, show_team
 
-Json = dict[str, Any]
 SHOWN_MISSES = 3
 
 
@@ -51,7 +50,7 @@ def show_run(run: Json) -> None:
 
 
 def _spending(usage: Json) -> str:
-    cost = "cost unknown" if usage["cost"] is None else f"${usage['cost']:,.4f}"
+    cost = "cost unknown" if usage["cost"] is None else dollars(usage["cost"])
     counts = ", ".join(f"{usage[f'{kind}_tokens']:,} {kind}" for kind in ("input", "cached", "output"))
     return f"{counts} tokens, {cost}"
 

@@ -1,10 +1,9 @@
 """The team track's runs, episodes and leaderboard, as a person reads them."""
 
-from typing import Any
+from clawlive.canonical import Json
 
-from .output import dollars, percent, say, span, table
+from ..output import dollars, percent, say, span, table
 
-Json = dict[str, Any]
 METRICS = {"sms": "SMS", "strict_sms": "Strict SMS"}
 METRICS |= {name: name.upper() for name in ("tcr", "tpp", "roc", "wpp", "mca")}
 

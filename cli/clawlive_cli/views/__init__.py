@@ -1,0 +1,1 @@
+"""What the commands print for a person. Unlike their JSON, it may change from version to version."""
