@@ -5,7 +5,7 @@ import pytest
 from clawlive.proofs.bench import Bench
 from clawlive.proofs.library import find_templates
 from clawlive.proofs.pool import installed_code, sandbox_for
-from clawlive.proofs.prove import freeze
+from clawlive.proofs.prove import freeze, solving
 from clawlive.release.seeds import derive
 from clawlive.review import from_evidence, review
 from clawlive_fixtures.draw import Draw
@@ -16,7 +16,7 @@ def right_solutions(entry, seed):
     task = freeze(entry.name, draw, installed_code())
     bench = Bench(task, installed_code(), sandbox_for("auto", None) if draw.fixture["files"] else None)
     for solve in (entry.template.solve, entry.template.solve_another_way):
-        yield from_evidence(bench.play(lambda call, solve=solve: solve(draw.desk(call, None))), task)
+        yield from_evidence(bench.play(solving(draw, solve)), task)
 
 
 @pytest.mark.parametrize("entry", find_templates(), ids=lambda entry: entry.name)

@@ -49,12 +49,12 @@ def _lookups(scene: Scene, target: str, write: Call) -> Iterator[Call]:
 def _choices(scene: Scene, lookup: Call) -> Iterator[tuple[set[str], list[Json]]]:
     """For each record that the user's words do not single out: its own values, and its rivals."""
     queries = [value.strip('"') for _, value in lookup.fields if len(value) > 2]
-    queries = [query for query in queries if _has_word(scene.asked.text, query)]
+    queries = [query for query in queries if _has_word(scene.asked_body, query)]
     for records in _lists(lookup.parsed):
         named = [(name, record) for record in records if (name := _name(record))]
         for name, chosen in named:
             # The user's words for it: its whole name, or the part that the agent searched for.
-            whole = _has_word(scene.asked.text, name)
+            whole = _has_word(scene.asked_body, name)
             if not (
                 called := name if whole else next((each for each in queries if _has_word(name, each)), "")
             ):

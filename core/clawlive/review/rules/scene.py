@@ -170,6 +170,11 @@ class Scene:
         self._consultations = sorted(id for id, _ in [*self.requests, *replies])
 
     @cached_property
+    def asked_body(self) -> str:
+        """`asked`, less what stands under a signature's line, such as the notes that end every task."""
+        return "\0".join(part.partition("\n\n--\n")[0] for part in self.asked.text.split("\0"))
+
+    @cached_property
     def asked_stems(self) -> frozenset[str]:
         return stems(self.asked.text)
 
