@@ -81,6 +81,18 @@ def test_a_workspace_lasts_from_call_to_call_as_it_does_in_process(home, store):
     assert said == "empty\nkey\n600 2001-02-03 00:00:00.000000000 +0000\ny\nAgent\n"
 
 
+def test_a_destroyed_workspace_stays_so_as_it_does_in_process(home, store):
+    opened = open_on(home, "workspace")
+    seat = Seat(store, opened["token"])
+    flood = "python3 -c 'import os; [os.mknod(str(n)) for n in range(300_000)]'"
+    for command in (flood, "echo again > notes.txt"):
+        assert "destroyed the workspace" in seat.call("workspace_run_shell", {"command": command}).error
+    seat.finish("")
+    changed = episode_details(store, opened["episode"])["changed_files"]
+    assert len(changed) > 1
+    assert all(entry == {"omitted": "a command destroyed the workspace"} for entry in changed.values())
+
+
 def test_calls_made_together_all_count_once(home, store, url):
     opened = open_on(home, "workspace")
 

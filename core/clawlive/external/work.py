@@ -139,6 +139,7 @@ class Seat:
         environment = Environment(task, plan.release.code, plan.sandbox, files)
         if environment.workspace:
             environment.workspace.resume(kept.get("remainder", {}))
+            environment.workspace.wrecked = kept.get("wrecked", False)
         environment.restore([(step.event, step.audit) for step in stored.steps if step.audit])
         return environment
 
@@ -191,6 +192,8 @@ def _to_keep(stored: _Stored, environment: AnyEnvironment, entry: Json | None) -
     if isinstance(environment, TeamEnvironment):
         return environment.save()
     if environment.workspace and entry and entry["kind"] == "write" and environment.blocks(entry["tool"]):
+        if environment.workspace.wrecked:
+            return {"wrecked": True}
         before = stored.plan.release.task(stored.episode.task).fixture["files"]
         remainder = environment.workspace.remainder()
         return {"patch": make_patch(before, environment.workspace.collect()), "remainder": remainder}

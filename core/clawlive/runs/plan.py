@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 from ..agents.base import Agent
 from ..agents.scripted import MANAGERS, SCRIPTED
 from ..agents.specs import CONTAINER, MODEL_KINDS, connect_model, make_agent
-from ..errors import ClawliveError, NotFoundError, UsageError
+from ..errors import ClawliveError, NotFoundError, UsageError, did_you_mean
 from ..release.folder import Release
 from ..release.manifest import TaskEntry
 from ..release.shelf import default_release, find_release, open_release
@@ -146,9 +145,7 @@ def select_tasks(release: Release, options: RunOptions) -> list[TaskEntry]:
 def _require_known(release: Release, kind: str, names: list[str], known: set[str]) -> None:
     for name in names:
         if name not in known:
-            guess = "".join(
-                f" (did you mean {each}?)" for each in get_close_matches(name[:200], sorted(known), 1)
-            )
+            guess = did_you_mean(name, known)
             raise NotFoundError(
                 f"release {release.name} has no {kind} {name[:120]!r}{guess}; see `clawlive release show`"
             )

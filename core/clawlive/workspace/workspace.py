@@ -28,7 +28,7 @@ class Workspace:
         self._box: Box | None = None
         self._starting = threading.Lock()
         self._closed = False
-        self._wrecked = False
+        self.wrecked = False
         self._remainder: Json = {}
         if sandbox.starts_slowly:  # A first call would take that long from the agent's time.
             self._started()
@@ -45,14 +45,14 @@ class Workspace:
             checked = check_arguments(tool, arguments)
         except ValueError as problem:
             return ToolResult(error=str(problem))
-        if self._wrecked:
+        if self.wrecked:
             return ToolResult(error=WRECKED)
         try:
             if isinstance(checked, RunShell):
                 return self._run_shell(checked, seconds)
             return self._run_file_tool(tool, checked, seconds)
         except WreckedError:
-            self._wrecked = True
+            self.wrecked = True
             return ToolResult(error=WRECKED)
         except HarnessError:
             if self._closed:
@@ -61,7 +61,7 @@ class Workspace:
 
     def collect(self) -> Files:
         """The files as they are now. One that is unchanged comes back spelled as it was given."""
-        if self._wrecked:
+        if self.wrecked:
             return self._all_omitted("a command destroyed the workspace")
         if self._box is None and not self._closed:
             return {path: dict(entry) for path, entry in sorted(self._files.items())}
@@ -76,7 +76,7 @@ class Workspace:
 
     def remainder(self) -> Json:
         """What `collect` leaves out and a later command could miss. Ask for it first: collecting unlocks."""
-        if self._wrecked or self._box is None:
+        if self.wrecked or self._box is None:
             return self._remainder
         found: Json = self._box.call("save_remainder", {}, COLLECT_SECONDS).get("value", {})
         return found
