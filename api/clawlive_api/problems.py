@@ -9,7 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from clawlive.access import QuotaError
-from clawlive.access.errors import HTTP_STATUSES
+from clawlive.access.errors import status_of
 from clawlive.doors.requests import json_response
 from clawlive.errors import ClawliveError, HarnessError, IntegrityError
 
@@ -34,7 +34,7 @@ async def _refused(_: Request, error: ClawliveError) -> Response:
         if isinstance(error, IntegrityError):
             return problem(500, "stored data is damaged; the operator's log says which")
         return problem(503, "a part of the service does not answer; try again soon", {"retry-after": "2"})
-    status = next((status for kind, status in HTTP_STATUSES.items() if isinstance(error, kind)), 409)
+    status = status_of(error)
     headers = {"retry-after": str(error.retry_after)} if isinstance(error, QuotaError) else {}
     return problem(status, str(error), headers | ({"www-authenticate": "Bearer"} if status == 401 else {}))
 

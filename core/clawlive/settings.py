@@ -6,6 +6,7 @@ from typing import TypeVar
 from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from .decoding import expanded
 from .errors import UsageError
 
 S = TypeVar("S", bound=BaseSettings)
@@ -32,7 +33,7 @@ class Settings(BaseSettings):
     @field_validator("home")
     @classmethod
     def _absolute(cls, home: Path) -> Path:
-        return home.expanduser().absolute()
+        return expanded(home).absolute()
 
 
 def load_settings() -> Settings:

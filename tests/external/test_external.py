@@ -1,6 +1,7 @@
 import asyncio
 import io
 import json
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +17,7 @@ from clawlive.runs.details import episode_details
 from clawlive.store.columns import DatabaseClock
 from clawlive.store.models import SeatRow
 from tests.doors.serving import bearer, mcp_client, served
+from tests.support.needs import need
 
 
 @pytest.fixture
@@ -82,6 +84,7 @@ def test_a_workspace_lasts_from_call_to_call_as_it_does_in_process(home, store):
 
 
 def test_a_destroyed_workspace_stays_so_as_it_does_in_process(home, store):
+    need(shutil.which("bwrap"), "bubblewrap is not installed")
     opened = open_on(home, "workspace")
     seat = Seat(store, opened["token"])
     flood = "python3 -c 'import os; [os.mknod(str(n)) for n in range(300_000)]'"

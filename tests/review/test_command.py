@@ -44,3 +44,8 @@ def test_a_run_and_its_export_have_the_same_steps(small, tmp_path, format):
 )
 def test_a_tilde_that_names_no_user_is_part_of_the_path(empty, command):
     assert "cannot read ~$scores.csv" in empty.run(*command, "~$scores.csv").refusal()
+
+
+def test_so_it_is_in_a_setting(empty):
+    empty.variables["CLAWLIVE_TEMPLATE_PACKS"] = "~$pack"
+    assert "~$pack holds no" in empty.run("templates", "list").refusal()

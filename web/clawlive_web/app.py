@@ -12,12 +12,13 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from clawlive.access import ANONYMOUS, QuotaError
+from clawlive.access.errors import status_of
 from clawlive.access.quotas import RateLimiter
 from clawlive.errors import ClawliveError, HarnessError, IntegrityError
 from clawlive.store import Store
 
 from .pages import account, board, choosing, demand, episode, releases, runs, submit
-from .visit import Visit, status_of
+from .visit import Visit
 
 MAX_BODY_BYTES = 2**20
 HEADERS = {

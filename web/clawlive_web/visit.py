@@ -8,7 +8,6 @@ from fastapi.responses import HTMLResponse
 from sqlalchemy import select
 
 from clawlive.access import ANONYMOUS, OPERATOR, Caller, ForbiddenError, authenticate
-from clawlive.access.errors import HTTP_STATUSES
 from clawlive.access.settings import service_settings
 from clawlive.access.vault import unseal
 from clawlive.errors import ClawliveError, HarnessError, NotFoundError
@@ -67,10 +66,6 @@ class Visit:
 
     def page(self, template: str, status: int = 200, /, **values: Any) -> Response:
         return HTMLResponse(render(template, visit=self, **values), status)
-
-
-def status_of(error: ClawliveError) -> int:
-    return next((status for kind, status in HTTP_STATUSES.items() if isinstance(error, kind)), 409)
 
 
 def _visit(request: Request) -> Visit:

@@ -23,10 +23,15 @@ class QuotaError(ClawliveError):
         self.retry_after = retry_after
 
 
-HTTP_STATUSES = {
+_STATUSES = {
     UnauthorizedError: 401,
     ForbiddenError: 403,
     NotFoundError: 404,
     UsageError: 422,
     QuotaError: 429,
 }
+
+
+def status_of(error: ClawliveError) -> int:
+    """The HTTP status of a refusal."""
+    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 409)

@@ -11,6 +11,7 @@ from clawlive_fixtures.catalogue import CatalogueError, Entry, catalogue
 from clawlive_fixtures.draw import Draw
 from clawlive_fixtures.hazards import HAZARDS, Overlay
 
+from ..decoding import expanded
 from ..errors import ClawliveError, NotFoundError, UsageError, did_you_mean
 from ..release.code import installed_source
 from ..settings import load_settings
@@ -46,7 +47,7 @@ def find_overlay(hazard: str, entries: Sequence[Entry]) -> tuple[Overlay, list[E
 
 def _packs() -> Iterator[Path]:
     for folder in filter(None, load_settings().template_packs.split(os.pathsep)):
-        yield Path(folder).expanduser().resolve()
+        yield expanded(folder).resolve()
     for point in sorted(entry_points(group=ENTRY_POINTS), key=lambda point: point.name):
         spec = find_spec(point.module)
         if not spec or not spec.submodule_search_locations:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic_core import to_json
 
 from ..canonical import Json
+from ..decoding import expanded
 from ..episode.usage import Usage
 from ..errors import ClawliveError
 from .dialect import Tokens
@@ -57,7 +58,7 @@ def find_pricer(spec: str, endpoint: Endpoint, price_file: Path | None) -> Price
 
 def _read_prices(path: Path) -> dict[str, Price]:
     try:
-        with path.expanduser().open("rb") as file:
+        with expanded(path).open("rb") as file:
             raw = file.read(MAX_FILE_BYTES + 1)
         if len(raw) > MAX_FILE_BYTES:
             raise ValueError("it is over 1 MiB")

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..canonical import digest
+from ..decoding import expanded
 from ..errors import ClawliveError, HarnessError, IntegrityError
 from .files import write_atomically
 
@@ -19,7 +20,7 @@ class Blobs:
         self._remote = None
         self._root = url.removeprefix("file://")
         if "://" not in self._root:
-            self._root = str(Path(self._root).expanduser().absolute())
+            self._root = str(expanded(self._root).absolute())
             return
         import fsspec
 

@@ -7,12 +7,13 @@ from fastapi.responses import RedirectResponse
 from pydantic import ValidationError
 
 from clawlive.access import may_see_answers
+from clawlive.access.errors import status_of
 from clawlive.errors import ClawliveError, HarnessError, IntegrityError, UsageError
 from clawlive.hosting.requests import AgentRequest, PoolModelRequest, PoolRequest, RunRequest
 from clawlive.hosting.submission import submit
 from clawlive.release.shelf import find_release
 
-from ..visit import Fields, TheVisit, Visit, status_of
+from ..visit import Fields, TheVisit, Visit
 
 router = APIRouter(prefix="/submit")
 
