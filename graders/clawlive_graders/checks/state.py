@@ -128,16 +128,19 @@ class MayCreate(Allowance):
 
 
 class MayUpdate(Allowance):
-    """These fields may change in the records that matched `where` at the start."""
+    """These fields may change in the records that matched `where` at the start, to what `to` allows."""
 
     table: str
     fields: list[str] = Field(min_length=1)
     where: dict[str, Expected] = {}
+    to: dict[str, Expected] = {}
 
     def covers(self, change: Change) -> bool:
         if change.table != self.table or change.verb != "changed":
             return False
-        return has_fields(self.where, change.before) and set(change.fields) <= set(self.fields)
+        if not has_fields(self.where, change.before) or not set(change.fields) <= set(self.fields):
+            return False
+        return has_fields({name: self.to[name] for name in change.fields if name in self.to}, change.after)
 
 
 class MayDelete(Allowance):
