@@ -122,6 +122,6 @@ def _show_team(runs: list[Json]) -> None:
 
 def _show_next_steps() -> None:
     command = "clawlive" if shutil.which("clawlive") or not sys.argv[0].endswith("clawlive") else sys.argv[0]
-    say(f"\nTo evaluate a model on the first release: {command} run --agent openai:MODEL")
+    say(f"\nTo try a model on this small release, whose seed is known: {command} run --agent openai:MODEL")
     say(f"To build a full one, with secret answers: {command} release build")
     say(f"To see the dashboard: {command} serve, and open http://127.0.0.1:8000", "bold")
