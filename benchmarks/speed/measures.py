@@ -9,7 +9,7 @@ from .commands import Taken, take
 from .harnesses import CLAWLIVE, Harnesses
 from .workload import TASKS, TURNS
 
-SHORT_REPEATS, HELP_REPEATS = 3, 9
+SHORT_REPEATS, HELP_REPEATS = 5, 9
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,10 @@ class Measures:
 
     def episodes(self) -> list[Figure]:
         self._harnesses.inspect(samples=1)
-        ours, theirs = self._once, _median(self._harnesses.inspect() for _ in range(SHORT_REPEATS))
+        self._harnesses.embedded()
+        # In turns, so that a slow spell of the machine falls on both.
+        turns = [(self._harnesses.embedded(), self._harnesses.inspect()) for _ in range(SHORT_REPEATS)]
+        ours, theirs = map(_median, zip(*turns, strict=True))
         speed, memory = theirs.seconds / ours.seconds, f"Inspect {theirs.mib:.0f} MiB"
         return [
             Figure("105 episodes: speed, to Inspect's", speed, "times", "at least", 5, _both(ours, theirs)),
