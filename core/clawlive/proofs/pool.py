@@ -1,5 +1,6 @@
 """Draw and prove many tasks, on every core."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -87,12 +88,15 @@ class Prover:
         if not self._pool and min(self._jobs, len(orders)) <= 1:
             return map(work, orders, *settings)
         context = multiprocessing.get_context("spawn")
-        self._pool = self._pool or ProcessPoolExecutor(self._jobs, context, _follow_parent)
+        self._pool = self._pool or ProcessPoolExecutor(
+            self._jobs, context, _follow_parent, gc.get_threshold()
+        )
         return self._pool.map(work, orders, *settings)
 
 
-def _follow_parent() -> None:
-    """Leave Ctrl-C to the parent, and end with it even if it is killed."""
+def _follow_parent(*gc_thresholds: int) -> None:
+    """Collect garbage as seldom as the parent, leave Ctrl-C to it, and end with it even if it is killed."""
+    gc.set_threshold(*gc_thresholds)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     parent = multiprocessing.parent_process()
     assert parent
