@@ -11,7 +11,7 @@ from clawlive.access.quotas import RateLimiter
 from clawlive.doors import external_doors
 from clawlive.store import Store
 
-from . import operations, routes
+from . import operations, reference, routes
 from .bodies import BoundedBodies
 from .context import EPISODE_PATH, current_caller
 from .observing import Observed
@@ -25,6 +25,7 @@ def create_app(store: Store, dashboard: ASGIApp | None = None) -> ASGIApp:
         title="clawlive",
         version=__version__,
         summary="Submit workflow agents, follow their runs, and read what they verifiably did.",
+        docs_url=None,
         redoc_url=None,
         exception_handlers=HANDLERS,  # type: ignore[arg-type]
         generate_unique_id_function=lambda route: route.name,
@@ -38,6 +39,7 @@ def create_app(store: Store, dashboard: ASGIApp | None = None) -> ASGIApp:
         )
     api.add_middleware(BoundedBodies)
     api.include_router(operations.router)
+    api.include_router(reference.router)
     api.mount(EPISODE_PATH, external_doors(store))
 
     # A mount at / would answer in HTML for the API's unknown paths and wrong methods too.
