@@ -47,7 +47,9 @@ def points(gap: float | None) -> str:
 
 
 def dollars(cost: float | None) -> str:
-    return "-" if cost is None else f"${cost:,.4f}"
+    if cost is None:
+        return "-"
+    return "<$0.0001" if 0 < cost < 0.0001 else f"${cost:,.4f}"
 
 
 def span(interval: Sequence[float] | None, spell: Callable[[float], str] = percent) -> str:

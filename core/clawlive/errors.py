@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+# The fix in a message whose cause `resume` cannot mend.
+NEW_RUN = "start a new run"
+
 
 class ClawliveError(Exception):
     """Something could not be done. The message is one line that names the cause and the fix."""

@@ -38,7 +38,10 @@ def cost_chart(entries: Sequence[Json]) -> Json:
             for other in named
         )
         named += [mark] * mark["named"]
-    ticks = [(100 * (power - low) / (high - low), f"${10.0**power:g}") for power in range(low, high + 1)]
+    ticks = [
+        (100 * (power - low) / (high - low), f"${10.0**power:,.{max(-power, 0)}f}")
+        for power in range(low, high + 1)
+    ]
     return {"marks": marks, "ticks": ticks}
 
 

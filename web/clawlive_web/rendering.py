@@ -46,6 +46,8 @@ def points(difference: float | None) -> str:
 def dollars(amount: float | None) -> str:
     if amount is None:
         return UNKNOWN
+    if 0 < amount < 0.0001:
+        return "<$0.0001"
     return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.{3 if amount >= 0.01 else 4}f}"
 
 

@@ -71,8 +71,6 @@ def show_diff(found: Json) -> None:
         say("They are the same release.")
         return
     say()
-    table(
-        ["Template", "Tasks were", "Tasks are"],
-        ([each["template"], *each["tasks"]] for each in found["templates"]),
-    )
+    if moved := [[each["template"], *each["tasks"]] for each in found["templates"]]:
+        table(["Template", "Tasks were", "Tasks are"], moved)
     say(f"{found['shared_templates']} templates are in both. Each release draws its own tasks from them.")

@@ -1,6 +1,7 @@
 """Runs and episodes, as a person reads them."""
 
 from clawlive.canonical import Json
+from clawlive.errors import NEW_RUN
 
 from ..output import dollars, percent, say, table
 from .conduct import SHOWN_EPISODES, show_conduct, show_findings, show_flagged
@@ -72,7 +73,8 @@ def unfinished_business(run: Json) -> str | None:
     """Why a run has episodes with no score, in one line."""
     resume = f"clawlive resume {run['id']}"
     if run["status"] == "cancelled":
-        return f"the run stopped: {run['reason'].rstrip('.')}. Go on with `{resume}`"
+        stopped = f"the run stopped: {run['reason'].rstrip('.')}"
+        return stopped if NEW_RUN in stopped else f"{stopped}. Go on with `{resume}`"
     errors = [episode["error"] for episode in run["episodes"] if episode["status"] == "errored"]
     if errors:
         count = f"{len(errors)} of {run['planned']} episodes"

@@ -77,7 +77,8 @@ def show_comparison(found: Json) -> None:
         pools = "" if before["pool"] == after["pool"] else ", on different pools"
         say(f"This test goes by scenarios passed whole. {moved}{pools}.")
     for kind in ("gained", "lost"):
-        say(f"{kind.title()} {len(found[kind])}: {' '.join(task['task'] for task in found[kind])}")
+        tasks = " ".join(task["task"] for task in found[kind])
+        say(f"{kind.title()} {len(found[kind])}: {tasks}" if tasks else f"{kind.title()} none.")
     if found["unpaired"]:
         say(
             f"{found['unpaired']} tasks are left out, since only one run or neither has a score for them.",

@@ -21,7 +21,7 @@ def require_allowed_url(settings: ServiceSettings, url: str) -> None:
     asked = None if "*" in url else _URL.fullmatch(url)
     if not asked or not any(_covers(rule, asked) for rule in url_rules(settings)):
         raise ForbiddenError(
-            "that base_url is not on this server's allow-list; use a listed provider, "
+            "the model's address is not on this server's allow-list; send a listed one as base_url, "
             "or ask the operator to add it to CLAWLIVE_ALLOWED_BASE_URLS"
         )
 

@@ -16,7 +16,7 @@ from ..errors import ClawliveError, HarnessError, NotFoundError, UsageError
 from ..release.shelf import find_release
 from ..store import Store
 from ..store.columns import utc_now
-from ..store.models import EntryRow, KeyRow, ReleaseRow, RunRow
+from ..store.models import EntryRow, KeyRow, ReleaseRow, RunRow, agent_name
 from .admission import admit
 from .options import options_of
 from .paging import newest_first
@@ -120,7 +120,7 @@ def _describe(store: Store, entry: EntryRow) -> Json:
             "id": entry.id,
             "owner": session.get_one(KeyRow, entry.owner_id).name,
             "agent": entry.request["agent"]["spec"],
-            "name": entry.request["agent"].get("name") or entry.request["agent"]["spec"],
+            "name": agent_name(entry.request["agent"]["spec"], entry.request["agent"]),
             "status": "withdrawn" if entry.withdrawn_at else "standing",
             "holds_key": entry.sealed_key is not None,
             "release": run and session.get_one(ReleaseRow, run.release_id).name,

@@ -27,7 +27,10 @@ def find_templates(names: Sequence[str] = ()) -> list[Entry]:
         for name in names:
             if name not in known:
                 guess = did_you_mean(name, known)
-                raise NotFoundError(f"there is no template {name!r}{guess}; see `clawlive templates list`")
+                raise NotFoundError(
+                    f"there is no template {name!r}{guess}; see `clawlive templates list`, "
+                    "or name its pack in CLAWLIVE_TEMPLATE_PACKS"
+                )
         chosen = [entry for entry in entries.values() if not names or {entry.name, entry.family} & set(names)]
         # Loaded now, so that a broken file is one clear error here and no surprise later.
         return [entry for entry in chosen if entry.template]

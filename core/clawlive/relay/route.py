@@ -15,7 +15,7 @@ from starlette.types import Receive, Scope, Send
 from ..canonical import Json
 from ..doors.live import LiveSeat
 from ..doors.requests import read_text, token_of
-from ..errors import AgentStopError, ClawliveError, ProviderError, RunStopError
+from ..errors import NEW_RUN, AgentStopError, ClawliveError, ProviderError, RunStopError
 from ..providers.dialect import Tokens, as_object
 from ..providers.endpoint import OPENAI
 from ..providers.failures import ContextOverflowError, Kind, RequestFailedError, explain
@@ -100,7 +100,8 @@ class Relay:
             return self._model
         kind = "openai" if protocol.provider is OPENAI else "anthropic"
         problem = (
-            f"The agent speaks {protocol.name}, and its run has no such model; give --model {kind}:MODEL"
+            f"The agent speaks {protocol.name}, and its run has no such model; "
+            f"{NEW_RUN} with --model {kind}:MODEL"
         )
         self._refusal = RunStopError(problem)
         raise HTTPException(400, problem)

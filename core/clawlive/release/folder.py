@@ -40,7 +40,9 @@ class Release:
 
     def part(self, id: str, part: str) -> Any:
         if id not in self.entries:
-            raise NotFoundError(f"release {self.name} has no task {id!r}; see `clawlive release show`")
+            raise NotFoundError(
+                f"release {self.name} has no task {id!r}; see `clawlive release show {self.name}`"
+            )
         return json.loads(self.read(task_path(id, part)))
 
     def _task(self, id: str) -> FrozenTask:

@@ -147,5 +147,6 @@ def _require_known(release: Release, kind: str, names: list[str], known: set[str
         if name not in known:
             guess = did_you_mean(name, known)
             raise NotFoundError(
-                f"release {release.name} has no {kind} {name[:120]!r}{guess}; see `clawlive release show`"
+                f"release {release.name} has no {kind} {name[:120]!r}{guess}; "
+                f"see `clawlive release show {release.name}`"
             )

@@ -71,7 +71,7 @@ def _describe(
         "release": release.name,
         "release_digest": release.digest,
         "agent": run.agent,
-        "name": options.name or run.agent,
+        "name": run.name,
         "scripted": run.agent in SCRIPTED,
         "self_hosted": run.agent == EXTERNAL,
         "status": run.status,

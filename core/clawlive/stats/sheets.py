@@ -67,7 +67,7 @@ class Sheet:
 
     @property
     def name(self) -> str:
-        return str(self.run.options.get("name") or self.run.agent)
+        return self.run.name
 
     @property
     def scored(self) -> Mask:

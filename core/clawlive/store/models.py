@@ -103,6 +103,12 @@ class WorkerRow(Base):
     seen_at: Mapped[float]
 
 
+def agent_name(spec: str, choices: Json) -> str:
+    """What results call an agent. One image with two models is two agents."""
+    model = choices.get("model")
+    return choices.get("name") or (f"{spec} with {model}" if model else spec)
+
+
 class RunRow(Base):
     """`options` is a `RunOptions`, and holds no key. A `whole` run covers every task of its release.
 
@@ -134,6 +140,10 @@ class RunRow(Base):
     served_at: Mapped[float | None]
     failed_starts: Mapped[int] = mapped_column(default=0, server_default="0")
     revision: Mapped[int] = mapped_column(default=0, server_default="0")
+
+    @property
+    def name(self) -> str:
+        return agent_name(self.agent, self.options)
 
 
 class EpisodeRow(Spending, Base):

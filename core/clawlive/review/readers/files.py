@@ -43,7 +43,9 @@ def read_file(path: Path, on_problem: OnProblem | None = None) -> Iterator[Recor
                 yield record
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
-        raise ClawliveError(f"cannot read {path} ({cause}); give the path of a whole file") from None
+        raise ClawliveError(
+            f"cannot read {path} ({cause}); check the path, and that the file is whole"
+        ) from None
     if not found:
         cause = f" (line {held[0].line}: {held[0].message})" if held else ""
         raise ClawliveError(f"{path.name} holds no trajectory{cause}; give {FORMATS}")
