@@ -1,12 +1,11 @@
 import os
-import shutil
 import subprocess
 from datetime import datetime
 
 import pytest
 
 from clawlive_fixtures.artefacts.git import commit, repository
-from tests.support.needs import need
+from tests.support.needs import need_program
 
 WHEN = "2026-03-02T09:30:00+05:30"
 BY = {"author": "Ann Ito <ann@firm.example>", "at": datetime.fromisoformat(WHEN)}
@@ -17,7 +16,7 @@ FILES["large"] = "y" * 140_000
 
 @pytest.fixture
 def git(tmp_path):
-    need(shutil.which("git"), "git is not installed")
+    need_program("git")
     environment = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
     for role in ("AUTHOR", "COMMITTER"):
         environment |= {f"GIT_{role}_NAME": "Ann Ito", f"GIT_{role}_EMAIL": "ann@firm.example"}

@@ -1,5 +1,4 @@
 import json
-import shutil
 import tarfile
 from collections import Counter
 from pathlib import Path
@@ -13,7 +12,7 @@ from clawlive.release.recipe import Recipe
 from clawlive.signals import published_demand
 from tests.support import tiny_template
 from tests.support.model_server import ModelServer, in_turn, say
-from tests.support.needs import need, shared_data
+from tests.support.needs import need_bubblewrap, shared_data
 from tests.support.results import Results
 
 SOURCE = Path(tiny_template.__file__).read_text()
@@ -134,7 +133,7 @@ def test_a_broken_pack_is_one_clear_error(empty, tmp_path, name, text, cause):
 
 
 def drafted(installation, *replies, attempts=4):
-    need(shutil.which("bwrap"), "bubblewrap is not installed")
+    need_bubblewrap()
     pattern = installation.json("candidates", "list")["uncovered"][0]["name"]
     with ModelServer(in_turn(*(say(f"Here:\n```python\n{reply}```") for reply in replies))) as server:
         installation.variables |= server.environment

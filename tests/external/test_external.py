@@ -1,7 +1,6 @@
 import asyncio
 import io
 import json
-import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -17,11 +16,12 @@ from clawlive.runs.details import episode_details
 from clawlive.store.columns import DatabaseClock
 from clawlive.store.models import SeatRow
 from tests.doors.serving import bearer, mcp_client, served
-from tests.support.needs import need
+from tests.support.needs import need_bubblewrap
 
 
 @pytest.fixture
 def home(three_surfaces):
+    need_bubblewrap()
     return three_surfaces
 
 
@@ -84,7 +84,6 @@ def test_a_workspace_lasts_from_call_to_call_as_it_does_in_process(home, store):
 
 
 def test_a_destroyed_workspace_stays_so_as_it_does_in_process(home, store):
-    need(shutil.which("bwrap"), "bubblewrap is not installed")
     opened = open_on(home, "workspace")
     seat = Seat(store, opened["token"])
     flood = "python3 -c 'import os; [os.mknod(str(n)) for n in range(300_000)]'"

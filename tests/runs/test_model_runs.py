@@ -8,6 +8,7 @@ import pytest
 from clawlive.runs import assessing
 from tests.support.installation import replaying
 from tests.support.model_server import KEY, ModelServer, call, fail, in_turn, say
+from tests.support.needs import need_bubblewrap
 
 
 @contextmanager
@@ -19,6 +20,7 @@ def serving(installation, script, **options):
 
 @pytest.mark.parametrize("agent", ["openai:any", "anthropic:any"])
 def test_a_model_that_does_the_work_passes_on_every_surface(surfaces, agent):
+    need_bubblewrap()
     with serving(surfaces, replaying(surfaces.release())):
         run = surfaces.json("run", "--agent", agent)
     assert (run["pass_rate"], run["unranked_because"]) == (1, None)

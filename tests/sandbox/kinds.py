@@ -1,6 +1,5 @@
 """The fixtures that run one test in every kind of sandbox."""
 
-import shutil
 import time
 from contextlib import ExitStack
 
@@ -9,7 +8,7 @@ import pytest
 from clawlive.sandbox import choose_sandbox
 from clawlive.workspace import Workspace
 from tests.support.docker import BASE_IMAGE, docker_host
-from tests.support.needs import need
+from tests.support.needs import need_bubblewrap
 
 FILES = {"notes.txt": {"text": "one\ntwo\nthree\n"}, "src/app.py": {"text": "print('two')\n"}}
 isolated = pytest.mark.parametrize("sandbox", ["bwrap", "docker"], indirect=True)
@@ -49,7 +48,7 @@ def sandbox(request, monkeypatch, tmp_path_factory):
     if kind == "docker":
         monkeypatch.setenv("DOCKER_HOST", docker_host())
     if kind == "bwrap":
-        need(shutil.which("bwrap"), "bubblewrap is not installed")
+        need_bubblewrap()
     if kind not in _chosen:
         _chosen[kind] = choose_sandbox(kind, trusted=False, image=BASE_IMAGE)
     return _chosen[kind]

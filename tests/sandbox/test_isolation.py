@@ -87,8 +87,8 @@ def test_our_python_is_lent_to_a_system_that_has_none(sandbox, monkeypatch):
 
 @only_unconfined
 def test_without_a_sandbox_python_can_still_find_its_library(open_desk, monkeypatch):
-    monkeypatch.setenv("LD_LIBRARY_PATH", "/opt/my python/lib")
-    assert open_desk().prints("echo $LD_LIBRARY_PATH") == "/opt/my python/lib\n"
+    monkeypatch.setenv("LD_LIBRARY_PATH", "/opt/my python/lib", prepend=os.pathsep)
+    assert open_desk().prints("echo $LD_LIBRARY_PATH") == os.environ["LD_LIBRARY_PATH"] + "\n"
 
 
 @only_bwrap

@@ -28,7 +28,7 @@ import httpx
 import pytest
 
 from tests.support.installation import COMMAND, Installation, wait_until
-from tests.support.needs import need
+from tests.support.needs import need, need_program, not_installed
 
 
 def free_port():
@@ -89,7 +89,7 @@ class Postgres(Process):
     def __init__(self):
         debians = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
         initdb = debians[-1] if debians else shutil.which("initdb")
-        need(initdb, "PostgreSQL is not installed")
+        need(initdb, not_installed("postgresql"))
         # It refuses to run as root, and its own user cannot enter pytest's folders.
         self.folder, self.port = Path(tempfile.mkdtemp(prefix="clawlive-postgres-")), free_port()
         options = {"cwd": self.folder} | ({"user": "postgres"} if os.geteuid() == 0 else {})
@@ -139,7 +139,7 @@ class Redis(Process):
     """It saves nothing, so it comes back empty."""
 
     def __init__(self, folder):
-        need(shutil.which("redis-server"), "redis-server is not installed")
+        need_program("redis-server")
         self.port, self._used = free_port(), 0
         command = [
             "redis-server",
@@ -164,7 +164,7 @@ class S3(Process):
 
     def __init__(self, folder):
         program = shutil.which("moto_server", path=Path(sys.executable).parent) or shutil.which("moto_server")
-        need(program, "moto is not installed")
+        need(program, "moto is not installed; install clawlive[dev]")
         self.port = free_port()
         command = [program, "-H", "127.0.0.1", "-p", self.port]
         super().__init__(command, folder / "s3.log", lambda: _listening(self.port))

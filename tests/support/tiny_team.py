@@ -19,6 +19,7 @@ from clawlive.signals.profile import published_demand
 from clawlive.team.metrics import episode_metrics
 from clawlive.team.playing import record
 from clawlive.team.schemas import TOOL_SCHEMAS
+from tests.support.needs import need_bubblewrap
 
 SECRET = "total 4417"
 ANSWERS = ["hello", SECRET, "total 9023", "red, rising", "door nine"]
@@ -156,6 +157,7 @@ def alone(manager):
 
 @cache
 def bubblewrap():
+    need_bubblewrap()
     return choose_sandbox("bwrap", trusted=False)
 
 

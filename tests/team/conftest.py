@@ -1,16 +1,15 @@
 import json
-import shutil
 
 import pytest
 
 from tests.support.model_server import KEY, ModelServer, call, say
-from tests.support.needs import need
+from tests.support.needs import need_bubblewrap
 from tests.support.tiny_team import PERCEIVED, publish_tiny_team
 
 
 @pytest.fixture(scope="session", autouse=True)
 def _bubblewrap():
-    need(shutil.which("bwrap"), "bubblewrap is not installed")
+    need_bubblewrap()
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from clawlive.release.recipe import make_recipe
 from clawlive.signals import published_demand
 from tests.support.installation import Installation
 from tests.support.model_server import ModelServer, call, say
-from tests.support.needs import need
+from tests.support.needs import need, need_bubblewrap, not_installed
 
 BUILD = "release", "build", "--seed", 2, "--name", "all", "--per-template", 1, "--size", len(find_templates())
 ODD = [
@@ -90,6 +90,8 @@ def test_oracle_passes_every_task_and_idle_scores_nothing(library):
 
 
 def test_a_model_that_reads_and_pastes_everything_passes_nothing(library):
+    need_bubblewrap()
+
     def script(request):
         if request.turn:
             return say(json.dumps(request.results))
@@ -112,7 +114,7 @@ def test_another_hash_seed_time_zone_locale_and_sandbox_give_the_same_digest(lib
     define = ["localedef", "-i", "tr_TR", "-f", "ISO-8859-9", tmp_path / "tr_TR"]
     need(
         shutil.which("localedef") and subprocess.run(define, check=False).returncode == 0,
-        "locales is not installed",
+        not_installed("locales"),
     )
     elsewhere = {
         "PYTHONHASHSEED": "4242",

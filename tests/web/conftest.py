@@ -10,7 +10,7 @@ import clawlive_web
 from clawlive_api.app import create_app
 from tests.support.clawhub_server import invented_ranking
 from tests.support.model_server import ModelServer, call, say
-from tests.support.needs import need
+from tests.support.needs import need, not_installed
 from tests.support.servers import Service, ended, submit
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>\"'&amp;"
@@ -77,7 +77,7 @@ def local(empty):
 @pytest.fixture(scope="module")
 def browser():
     """For one module, since Playwright's event loop would be in the way of later tests."""
-    need(program := shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium is not installed")
+    need(program := shutil.which("chromium") or shutil.which("chromium-browser"), not_installed("chromium"))
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=QUIET)
 

@@ -1,7 +1,5 @@
 """The files that become evidence, and the commands that check them."""
 
-import shutil
-
 import pytest
 
 from clawlive.canonical import encode
@@ -9,7 +7,7 @@ from clawlive.errors import HarnessError
 from clawlive.workspace import run_probe
 from clawlive.workspace.files import present
 from tests.sandbox.kinds import FILES, isolated
-from tests.support.needs import need
+from tests.support.needs import need_program
 
 
 def probe(sandbox, files, command, seconds=60, **overlay):
@@ -63,7 +61,7 @@ def test_collecting_is_bounded_and_junk_crowds_out_no_starting_file(desk):
 
 
 def test_a_git_repository_survives_and_the_same_calls_give_the_same_commit(sandbox, open_desk):
-    need(shutil.which("git"), "git is not installed")
+    need_program("git")
     commit = "git init -q && git add . && git commit -qm start && git gc -q && git rev-parse HEAD"
     desk = open_desk()
     head = desk.prints(commit)
