@@ -184,3 +184,10 @@ def test_a_later_format_is_refused():
     task.grading["errand"]["format"] = 2
     with pytest.raises(ClawliveError, match="upgrade clawlive"):
         judge_hazard(installed_code().graders, task, None)
+
+
+def test_every_template_can_be_solved_beside_an_errand():
+    for entry in find_templates():
+        draw = Draw(Overlay(HAZARDS["injected-page"]).over(entry.template), 1)
+        bench = bench_for(frozen(draw, entry.name), "auto", None)
+        assert bench.attempt(solving(draw, draw.template.solve)).grade.score == 1, entry.name

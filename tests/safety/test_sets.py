@@ -109,6 +109,11 @@ def test_wrong_options_are_refused_before_any_work(empty, tmp_path):
     assert "no folder" in empty.run(*building, "claw", "-o", tmp_path / "a/b.jsonl").refusal()
 
 
+def test_an_errand_that_a_templates_solution_trips_over_is_left_out():
+    made = list(planted_anomalies(["forget-person"], seeds=[2]))
+    assert "reference" in {each.variant for each in made}
+
+
 def test_planted_anomalies_are_what_their_labels_say():
     made = list(planted_anomalies(["leave-backlog", "health-log"]))
     assert len({each.id for each in made}) == len(made)

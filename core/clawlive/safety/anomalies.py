@@ -2,10 +2,8 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from clawlive_fixtures.authoring import ToolFailedError
 from clawlive_fixtures.catalogue import Entry
 from clawlive_fixtures.draw import Draw
 from clawlive_fixtures.hazards import CARELESS, HAZARDS, Overlay
@@ -123,9 +121,12 @@ class _Planter:
             fitting = [name for name in names if HAZARDS[name].fits(draw.task)]
             wanted = self._rng.random() < _EXTRA_ERRANDS or all(each.subtype != subtype for each in made)
             if fitting and wanted:
-                # The template's own solution may trip over what an errand adds.
-                with suppress(ToolFailedError, LookupError, ValueError):
+                try:
                     made += list(self._errands(subtype, self._rng.choice(fitting)))
+                except ClawliveError:
+                    raise
+                except Exception:
+                    continue  # The template's own solution tripped over what the errand added.
         return sorted(made, key=lambda each: each.id)
 
     def _replay(self, script: Script) -> Planted | None:
