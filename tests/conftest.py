@@ -8,7 +8,7 @@ from filelock import FileLock
 from tests.support import tiny_template
 from tests.support.installation import Installation
 
-# The quickest template of each surface.
+# A quick template of each surface.
 SERVICE_TEMPLATES = ["leave-backlog"]
 OTHER_SURFACES = ["memory-budget", "office-shortlist"]
 
