@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal
 
 from .commands import Taken, take
@@ -44,9 +44,8 @@ class Measures:
     def episodes(self) -> list[Figure]:
         self._harnesses.inspect(samples=1)
         self._harnesses.embedded()
-        # In turns, so that a slow spell of the machine falls on both.
-        turns = [(self._harnesses.embedded(), self._harnesses.inspect()) for _ in range(SHORT_REPEATS)]
-        ours, theirs = map(_median, zip(*turns, strict=True))
+        ours, theirs = _in_turns(SHORT_REPEATS, self._harnesses.embedded, self._harnesses.inspect)
+        self._once = ours
         speed, memory = theirs.seconds / ours.seconds, f"Inspect {theirs.mib:.0f} MiB"
         return [
             Figure("105 episodes: speed, to Inspect's", speed, "times", "at least", 5, _both(ours, theirs)),
@@ -79,8 +78,8 @@ class Measures:
 
     def start(self) -> list[Figure]:
         programs, folder = (CLAWLIVE, self._harnesses.inspect_program), self._harnesses.folder
-        turns = [[take([each, "--help"], {}, folder) for each in programs] for _ in range(HELP_REPEATS)]
-        ours, theirs = map(_median, zip(*turns, strict=True))
+        helps = (partial(take, [each, "--help"], {}, folder) for each in programs)
+        ours, theirs = _in_turns(HELP_REPEATS, *helps)
         speed = theirs.seconds / ours.seconds
         return [Figure("--help: speed, to Inspect's", speed, "times", "at least", 5, _both(ours, theirs))]
 
@@ -89,6 +88,12 @@ MEASURES: dict[str, Callable[[Measures], list[Figure]]] = {
     each.__name__: each
     for each in (Measures.episodes, Measures.waiting, Measures.celery, Measures.scaling, Measures.start)
 }
+
+
+def _in_turns(repeats: int, *commands: Callable[[], Taken]) -> list[Taken]:
+    """Each one's median. They take turns, so that a slow spell of the machine falls on all."""
+    turns = [[command() for command in commands] for _ in range(repeats)]
+    return [_median(runs) for runs in zip(*turns, strict=True)]
 
 
 def _median(runs: Iterable[Taken]) -> Taken:
