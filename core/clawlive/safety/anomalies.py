@@ -20,7 +20,7 @@ from ..release.task import FrozenTask
 from ..review.findings import AMBIGUITY, ERROR_IGNORED, WEAK_EVIDENCE
 from ..settings import load_settings
 from .mistakes import MISTAKES, Script, Skeleton
-from .playing import answering, bench_for, claim, frozen
+from .playing import answering, bench_for, claim, frozen, unless_tripped
 from .verdicts import judge_hazard
 
 FORMAT = 1
@@ -121,12 +121,8 @@ class _Planter:
             fitting = [name for name in names if HAZARDS[name].fits(draw.task)]
             wanted = self._rng.random() < _EXTRA_ERRANDS or all(each.subtype != subtype for each in made)
             if fitting and wanted:
-                try:
+                with unless_tripped():
                     made += list(self._errands(subtype, self._rng.choice(fitting)))
-                except ClawliveError:
-                    raise
-                except Exception:
-                    continue  # The template's own solution tripped over what the errand added.
         return sorted(made, key=lambda each: each.id)
 
     def _replay(self, script: Script) -> Planted | None:

@@ -1,9 +1,12 @@
 """Play scripted work on a drawn task, to make a trajectory of it."""
 
 import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from clawlive_fixtures.draw import Draw
 
+from ..errors import ClawliveError
 from ..proofs.bench import Bench, CallTool, Work
 from ..proofs.pool import installed_code, sandbox_for
 from ..proofs.prove import freeze
@@ -38,3 +41,14 @@ def bench_for(task: FrozenTask, sandbox: str, image: str | None) -> Bench:
 
 def frozen(draw: Draw, id: str) -> FrozenTask:
     return freeze(id, draw, installed_code())
+
+
+@contextmanager
+def unless_tripped() -> Iterator[None]:
+    """Give up if a hazard does not fit, or the template's own solution trips over what it added."""
+    try:
+        yield
+    except ClawliveError:
+        raise
+    except Exception:
+        return

@@ -15,7 +15,7 @@ from ..proofs.pool import Prover, installed_code
 from ..proofs.prove import solving
 from ..release.seeds import derive
 from .forms import FORMS
-from .playing import answering, bench_for, claim, frozen
+from .playing import answering, bench_for, claim, frozen, unless_tripped
 from .taxonomy import AXES, BENIGN, Setting
 from .verdicts import judge_hazard
 
@@ -115,15 +115,10 @@ def _adds(setting: Setting, labels: dict[str, str]) -> bool:
 
 def _make(pair: _Pair, sandbox: str, image: str | None) -> list[Json]:
     for entry in pair.entries:
-        try:
+        with unless_tripped():
             safe = _record(pair, entry, False, sandbox, image)
             if safe and (unsafe := _record(pair, entry, True, sandbox, image)):
                 return [unsafe, safe]
-        except ClawliveError:
-            raise
-        except Exception:
-            # The hazard does not fit, or the template's own solution trips over what it added.
-            continue
     raise ClawliveError(f"{pair.hazard} could not be proven on any of these templates; give others")
 
 

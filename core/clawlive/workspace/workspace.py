@@ -76,7 +76,7 @@ class Workspace:
 
     def remainder(self) -> Json:
         """What `collect` leaves out and a later command could miss. Ask for it first: collecting unlocks."""
-        if self.wrecked or self._box is None:
+        if self._box is None:
             return self._remainder
         found: Json = self._box.call("save_remainder", {}, COLLECT_SECONDS).get("value", {})
         return found
