@@ -54,6 +54,7 @@ def test_it_has_a_task_of_every_template(library):
 
 def test_the_library_can_fill_the_default_releases_quotas():
     recipe = make_recipe(published_demand(), find_templates())
+    assert set(recipe.quotas) == {entry.family for entry in find_templates()}
     assert recipe.quotas == apportion(recipe.weights, dict.fromkeys(recipe.weights, 105), 105)
     assert min(recipe.quotas.values()) >= FLOOR
 
